@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import marshal
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -11,19 +12,22 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from netgauntlet.core import Json, Outage
+from scenarios.labs.inside import loader
 
-# The keeper runs on the image's Python and gets its code through the pipe, so a lab mounts no host file.
-COMMAND = [
-    "/usr/bin/python3",
-    *("-I", "-S", "-c"),
-    "import json,sys; SOURCES=json.loads(sys.stdin.buffer.readline()); exec(SOURCES['keeper'])",
-]
+READ = "sys.stdin.buffer.read(int(sys.stdin.buffer.readline()))"
+COMMAND = ["/usr/bin/python3", "-I", "-S", "-c", f"import sys; exec({READ})"]  # the image's Python
+PLAIN_DATA = 4  # the version of marshal that every Python 3 reads
 
 
 @cache
 def _sources() -> bytes:
-    folder = Path(__file__).with_name("inside")
-    return json.dumps({path.stem: path.read_text("utf-8") for path in folder.glob("*.py")}).encode() + b"\n"
+    """The loader, and what it reads. Compiling here saves each lab 60 ms, if the two Pythons are alike."""
+    modules = {}
+    for path in Path(loader.__file__).parent.glob("*.py"):
+        name, source = f"inside.{path.stem}".removesuffix(".__init__"), path.read_text("utf-8")
+        modules[name] = source, marshal.dumps(compile(source, name, "exec"))
+    parts = modules["inside.loader"][0].encode(), marshal.dumps((modules, loader.PYTHON), PLAIN_DATA)
+    return b"".join(b"%d\n%s" % (len(part), part) for part in parts)
 
 
 class Killed(Outage):

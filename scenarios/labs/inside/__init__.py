@@ -1,6 +1,6 @@
 """The keeper and its instruments: the code that runs beside a lab's devices.
 
-It runs on the image's Python, with the standard library and relative imports alone. Each request gets a
-forked process, so an instrument is a plain function of JSON values that may change namespaces freely.
+It runs on the image's Python, with the standard library and relative imports alone. An instrument is a
+plain function of JSON values, in a worker process. It leaves that as it found it, or sets `job.spoiled`.
 One that runs until it is stopped is a generator: it yields once it is at work, and watches `job.stopped`.
 """

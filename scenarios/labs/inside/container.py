@@ -7,7 +7,7 @@ import signal
 import socket
 import time
 
-from . import device, linux, shell, wire
+from . import device, job, linux, shell, wire
 
 STARTED = "/tmp/EOS"  # the last thing that Kathará does in a new container
 # Docker answers DNS inside each container, and would pass queries on to the host's resolver.
@@ -27,6 +27,7 @@ def adopt(name: str, pid: int, processes: int) -> bool:
             raise TimeoutError(f"Kathará did not finish starting {name}")
         select.select([], [], [], 0.01)
     os.unlink(root + STARTED)
+    job.spoiled = True
     with open(f"/proc/{pid}/ns/uts") as names:
         linux.setns(names.fileno(), linux.NEWUTS)
     socket.sethostname(name)

@@ -5,12 +5,13 @@ import resource
 import signal
 import socket
 
-from . import device, linux
+from . import device, job, linux
 
 SCRATCH = "/run/new"
 
 
 def devices(names: list[str], disk_mib: int, processes: int) -> None:
+    job.spoiled = True
     failures, report = os.pipe()
     # Devices are charged together to the lab's root. Their sum is capped, which leaves room for the keeper.
     hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]

@@ -5,15 +5,16 @@ import os
 import resource
 import sys
 from collections.abc import Iterator
-from functools import partial
 
 from . import job, linux
 
 FOLDER = "/run/devices"
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-ENVIRONMENT = {"PATH": PATH, "HOME": "/root", "LANG": "C.UTF-8", "TERM": "dumb", "VTYSH_PAGER": "cat"}
+ENVIRONMENT = {"PATH": PATH, "HOME": "/root", "TERM": "dumb", "VTYSH_PAGER": "cat"}
+ENVIRONMENT |= {"LC_CTYPE": "C.UTF-8", "SHELL": "/bin/bash"}  # with LANG, or no SHELL, bash starts slower
 ENVIRONMENT["VTYSH_HISTFILE"] = "/dev/null"  # its history would hold the commands that made a fault
 UNCAPPED_PROCESS_BYTES = 1 << 30
+_badness: int | None = None  # our oom_score_adj, which cannot be opened from inside a device
 
 
 class Down(Exception):
@@ -52,14 +53,18 @@ def file(name: str, path: str) -> Iterator[str]:
         yield f"/proc/self/fd/{found}"
 
 
-def is_off(name: str) -> bool:
-    return os.path.exists(f"/run/off-{name}")
+def answers(name: str) -> bool:
+    """False if it is switched off, or has destroyed itself."""
+    try:
+        return bool(pid(name)) and not os.path.exists(f"/run/off-{name}")
+    except Down:
+        return False
 
 
 def set_off(name: str, off: bool) -> None:
     if off:
         linux.write(f"/run/off-{name}", "")
-    elif is_off(name):
+    elif os.path.exists(f"/run/off-{name}"):
         os.unlink(f"/run/off-{name}")
 
 
@@ -76,12 +81,10 @@ def network(name: str) -> Iterator[None]:
 
 def enter(name: str) -> None:
     """Becomes the device's root for good, under its limits. Children are born in its process table."""
+    global _badness
+    job.inside, job.spoiled = name, True  # until it is all the way in
     processes = int(linux.read(f"{FOLDER}/{name}").split()[2])
-    # When memory runs out the kernel takes the command, and spares us to report it.
-    badness = os.open("/proc/self/oom_score_adj", os.O_RDWR)
-    usual = os.read(badness, 8)
-    os.pwrite(badness, b"1000", 0)
-    job.spawned.append(partial(os.pwrite, badness, usual, 0))
+    _badness = os.open("/proc/self/oom_score_adj", os.O_RDWR)
     resource.setrlimit(resource.RLIMIT_NPROC, (processes, processes))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if not os.environ.get("CAPPED"):
@@ -93,6 +96,21 @@ def enter(name: str) -> None:
     _join(name, linux.ALL_NAMESPACES & ~(linux.NEWUSER * shared))
     # From here on, an import would load the device's own files.
     sys.meta_path.clear()
+    job.spoiled = False
+
+
+@contextlib.contextmanager
+def expendable() -> Iterator[None]:
+    """When memory runs out, the kernel takes a device's process that started here, and spares us to report it."""
+    if _badness is None:
+        yield
+        return
+    usual = os.pread(_badness, 8, 0)
+    os.pwrite(_badness, b"1000", 0)
+    try:
+        yield
+    finally:
+        os.pwrite(_badness, usual, 0)
 
 
 def processes() -> dict[str, list[int]]:

@@ -17,10 +17,11 @@ NO_ANSWER: Result = {"exit_code": None, "output": "The device does not respond.\
 
 
 def run(device: str, command: str, seconds: float, cap: int, stdin: str) -> Result:
-    if devices.is_off(device):
-        return NO_ANSWER
     try:
-        devices.enter(device)
+        if not job.inside:
+            if not devices.answers(device):
+                return NO_ANSWER
+            devices.enter(device)
     except devices.Down:
         return NO_ANSWER
     # From inside the device its processes cannot be listed safely, so the caller sends `end` after them.
@@ -85,25 +86,25 @@ def execute(
     output, their_output = os.pipe()
     their_input, feed = os.pipe()
     try:
-        pid = os.posix_spawnp(
-            argv[0],
-            argv,
-            devices.ENVIRONMENT | (environment or {}),
-            file_actions=[
-                (os.POSIX_SPAWN_DUP2, their_input, 0),
-                (os.POSIX_SPAWN_DUP2, their_output, 1),
-                (os.POSIX_SPAWN_DUP2, their_output, 2),
-            ],
-            setsid=True,
-            setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],
-        )
+        with devices.expendable():
+            pid = os.posix_spawnp(
+                argv[0],
+                argv,
+                devices.ENVIRONMENT | (environment or {}),
+                file_actions=[
+                    (os.POSIX_SPAWN_DUP2, their_input, 0),
+                    (os.POSIX_SPAWN_DUP2, their_output, 1),
+                    (os.POSIX_SPAWN_DUP2, their_output, 2),
+                ],
+                setsid=True,
+                setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],
+            )
     except (OSError, ValueError) as error:
+        job.spoiled = True
         return {"exit_code": 126, "output": f"Cannot start {argv[0]}: {error}\n"}
     finally:
         os.close(their_input)
         os.close(their_output)
-        while job.spawned:
-            job.spawned.pop()()
 
     kept, size, ended = _attend(pid, feed, stdin.encode(errors="replace"), output, seconds, cap)
     exit_code = None
@@ -112,7 +113,10 @@ def execute(
         exit_code = status if status >= 0 else 128 - status
     elif stop:
         stop(pid)
-    job.afterwards.append(lambda: _drain(output))
+    if ended and _has_no_writer(output):
+        os.close(output)
+    else:
+        job.afterwards.append(lambda: _drain(output))
     return {
         "exit_code": exit_code,
         "output": kept.decode(errors="replace"),
@@ -149,6 +153,12 @@ def _attend(
     for descriptor in (handle, *writers):
         os.close(descriptor)
     return bytes(kept), size, ended
+
+
+def _has_no_writer(pipe: int) -> bool:
+    watch = select.poll()
+    watch.register(pipe, 0)
+    return bool(watch.poll(0))
 
 
 def _drain(output: int) -> None:
