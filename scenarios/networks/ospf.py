@@ -75,4 +75,5 @@ def _interface(nic: Nic) -> list[str]:
         f" ip ospf cost {nic.design['cost']}",
         f" ip ospf hello-interval {frr.OSPF_HELLO}",
         f" ip ospf dead-interval {frr.OSPF_DEAD}",
+        " ip ospf retransmit-interval 1",  # a request that is lost at the start would otherwise cost 5 s
     ]
