@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 from functools import partial
+from statistics import median
 
 import psutil
 
@@ -16,7 +17,6 @@ from tasks.episode import Episode
 
 CASE = ["scenario=ospf", "size=s", "fault=link_down", "agent=expert"]
 BACKENDS = ("kathara", "netns")
-COMMANDS = 50
 MOST_MIB = 20
 
 
@@ -37,15 +37,20 @@ def episode(repeats: int) -> Row:
 
 
 def command(repeats: int) -> Row:
-    def run(lab: Lab, number: int) -> float:
+    def turn(lab: Lab, number: int) -> float:
+        return median(run(lab, device.name) for device in 2 * lab.network.devices)
+
+    def run(lab: Lab, device: str) -> float:
         began = time.perf_counter()
-        if lab.run("h1", "echo here").output != "here\n":
+        if lab.run(device, "echo here").output != "here\n":
             raise Outage("A command did not answer.")
         return 1000 * (time.perf_counter() - began)
 
     with contextlib.ExitStack() as labs:
-        sides = {name: partial(run, labs.enter_context(_healthy(f"backend={name}"))[0]) for name in BACKENDS}
-        return Row("One command in a device", "ms", in_turns(COMMANDS * repeats, sides), at_least=15)
+        sides = {name: partial(turn, labs.enter_context(_healthy(f"backend={name}"))[0]) for name in BACKENDS}
+        # A turn is many commands: Docker goes on working after each, which the other side would pay for.
+        samples = in_turns(3 * repeats, sides)
+    return Row("One command in a device", "ms", samples, at_least=15)
 
 
 def scale(repeats: int) -> Row:
