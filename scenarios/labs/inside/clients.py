@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from . import device
+from . import device, forwarders
 
 Json = dict[str, Any]
 LONGEST_EXTENSION = 2.0
@@ -159,7 +159,7 @@ def _wait(client: socket.socket, event: int, deadline: float) -> None:
 @lru_cache(1)
 def _busy(tick: int) -> bool:
     """One look in each tick serves all threads."""
-    return device.busy()
+    return forwarders.busy(forwarders.relays()) or device.busy()
 
 
 def _compare(verb: str, found: str, check: Json) -> None:

@@ -10,8 +10,6 @@ from collections import defaultdict
 
 from . import device, linux, state
 
-SECONDS = 5
-
 
 def ask(questions: list[tuple[str, str, str]]) -> list[str | None]:
     """The answer to each (device, daemon, command). None where no genuine daemon gives one."""
@@ -21,7 +19,7 @@ def ask(questions: list[tuple[str, str, str]]) -> list[str | None]:
         numbers[name, daemon].append(number)
 
     def interview(name: str, daemon: str) -> None:
-        with contextlib.suppress(OSError, device.Down), _connect(name, daemon) as terminal:
+        with contextlib.suppress(OSError, device.Down), state.connect(name, daemon) as terminal:
             if _is_genuine(name, daemon, terminal):
                 state.converse(terminal, "enable")
                 for number in numbers[name, daemon]:
@@ -41,18 +39,10 @@ def impostors(names: list[str]) -> list[str]:
     found = set()
     for name in names:
         for daemon in os.listdir("/usr/lib/frr"):
-            with contextlib.suppress(OSError, device.Down), _connect(name, daemon) as terminal:
+            with contextlib.suppress(OSError, device.Down), state.connect(name, daemon) as terminal:
                 if not _is_genuine(name, daemon, terminal):
                     found.add(name)
     return sorted(found)
-
-
-def _connect(name: str, daemon: str) -> socket.socket:
-    with device.file(name, f"/run/frr/{daemon}.vty") as path:
-        terminal = socket.socket(socket.AF_UNIX)
-        terminal.settimeout(SECONDS)
-        terminal.connect(path)
-        return terminal
 
 
 def _is_genuine(name: str, daemon: str, terminal: socket.socket) -> bool:

@@ -1,11 +1,13 @@
-"""The switches and tunnels that are processes. A busy host holds up their packets, which is not the lab's doing."""
+"""The switches, tunnels and relays that are processes. A busy host holds up their packets, and not the lab."""
 
 import contextlib
 import os
+from collections.abc import Iterator
 
 from . import device, linux
 
 PROGRAMS = ("ovs-vswitchd", "wireguard-go")
+RELAYS = "/run/relays"
 
 
 def find() -> list[str]:
@@ -16,6 +18,21 @@ def find() -> list[str]:
             if linux.read(f"/proc/{pid}/comm").strip() in PROGRAMS:
                 found += [f"/proc/{pid}/task/{task}" for task in os.listdir(f"/proc/{pid}/task")]
     return found
+
+
+@contextlib.contextmanager
+def as_relay() -> Iterator[None]:
+    """Makes this process known as one that carries a wire's frames."""
+    os.makedirs(RELAYS, exist_ok=True)
+    linux.write(entry := f"{RELAYS}/{os.getpid()}", "")
+    try:
+        yield
+    finally:
+        os.unlink(entry)
+
+
+def relays() -> list[str]:
+    return [f"/proc/{pid}" for pid in os.listdir(RELAYS)] if os.path.isdir(RELAYS) else []
 
 
 def busy(threads: list[str]) -> bool:

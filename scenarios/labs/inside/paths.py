@@ -3,12 +3,10 @@
 import contextlib
 import socket
 import struct
-from collections.abc import Iterator
 from functools import cache
 
-from . import device
+from . import device, netlink
 
-RTM_GETADDR, RTM_GETROUTE, REQUEST, DUMP, NLMSG_ERROR, NLMSG_DONE = 22, 26, 0x1, 0x301, 2, 3
 RTA_DST, RTA_SRC, RTA_IIF, RTA_GATEWAY, RTA_MULTIPATH, IFA_LOCAL = 1, 2, 3, 5, 9, 2
 RTM_F_FIB_MATCH, RTNH_F_DEAD = 0x2000, 1
 MOST_STEPS = 2000  # for one flow, since a mesh of equal routes has countless paths
@@ -40,8 +38,8 @@ def follow(flows: list[tuple[str, str]]) -> list[list[list[str]]]:
 def _owners() -> dict[bytes, Hop]:
     owners = {}
     for name in device.names():
-        for message in _ask(name, RTM_GETADDR, DUMP, struct.pack("B7x", socket.AF_INET)):
-            owners[_attributes(message[8:])[IFA_LOCAL]] = name, struct.unpack_from("4xI", message)[0]
+        for message in _ask(name, netlink.GETADDR, netlink.DUMP, struct.pack("B7x", socket.AF_INET)):
+            owners[netlink.attributes(message[8:])[IFA_LOCAL]] = name, struct.unpack_from("4xI", message)[0]
     return owners
 
 
@@ -62,40 +60,16 @@ def _gateways(hop: Hop, sender: bytes, target: bytes) -> list[bytes | None]:
     request = struct.pack("BBB5xI", socket.AF_INET, 32, 32, RTM_F_FIB_MATCH)
     for kind, value in ((RTA_DST, target), (RTA_SRC, sender), (RTA_IIF, struct.pack("I", hop[1]))):
         request += struct.pack("HH4s", 8, kind, value)
-    for message in _ask(hop[0], RTM_GETROUTE, REQUEST, request):
-        route = _attributes(message[12:])
+    for message in _ask(hop[0], netlink.GETROUTE, netlink.REQUEST, request):
+        route = netlink.attributes(message[12:])
         if RTA_MULTIPATH not in route:
             return [route.get(RTA_GATEWAY)]
-        branches = _records(route[RTA_MULTIPATH])
-        return [_attributes(one[8:]).get(RTA_GATEWAY) for one in branches if not one[2] & RTNH_F_DEAD]
+        branches = netlink.records(route[RTA_MULTIPATH])
+        return [netlink.attributes(one[8:]).get(RTA_GATEWAY) for one in branches if not one[2] & RTNH_F_DEAD]
     return []
 
 
 def _ask(name: str, kind: int, flags: int, body: bytes) -> list[bytes]:
-    """The bodies of the kernel's answers. There are none if it refuses, or the device is off."""
-    answers: list[bytes] = []
-    with (
-        contextlib.suppress(device.Down, OSError),
-        device.network(name),
-        socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE) as kernel,
-    ):
-        kernel.send(struct.pack("IHH8x", 16 + len(body), kind, flags) + body)
-        while flags == DUMP or not answers:
-            for message in _records(kernel.recv(1 << 16), "I"):
-                if struct.unpack_from("4xH", message)[0] in (NLMSG_ERROR, NLMSG_DONE):
-                    return answers
-                answers.append(message[16:])
-    return answers
-
-
-def _attributes(data: bytes) -> dict[int, bytes]:
-    return {struct.unpack_from("2xH", record)[0]: record[4:] for record in _records(data)}
-
-
-def _records(data: bytes, length_format: str = "H") -> Iterator[bytes]:
-    """Netlink's messages, attributes and next hops all start with their length, and are padded to 4 bytes."""
-    at = 0
-    while at < len(data):
-        (length,) = struct.unpack_from(length_format, data, at)
-        yield data[at : at + length]
-        at += (length + 3) & ~3
+    with contextlib.suppress(device.Down, OSError), device.network(name):
+        return netlink.ask(kind, flags, body)
+    return []

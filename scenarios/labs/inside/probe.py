@@ -67,6 +67,7 @@ class _Pings:
 
     def __init__(self, size: int, threads: list[str]) -> None:
         self.threads = threads  # that forward packets
+        self.relays = forwarders.relays()
         self.queues: list[bool] = []  # for each look, whether a packet was waiting in one
         self.token = os.urandom(4)  # tells our replies from those to other pings
         self.padding = bytes(max(0, size - 20))
@@ -90,6 +91,7 @@ class _Pings:
         gap = max(1 / PACKETS_PER_SECOND, interval / max(1, len(self.targets)))
         began = due = time.monotonic()
         spent, recent = forwarders.milliseconds(self.threads), set()
+        relayed = forwarders.milliseconds(self.relays)
         for sequence in range(count):
             for number in range(len(self.targets)):
                 self._send(number, sequence)
@@ -109,7 +111,11 @@ class _Pings:
             if time.monotonic() > began + SILENT_SECONDS and self._is_hopeless():
                 deadline = 0
         # On a busy host, a reply may be late only because some process has not had its turn.
-        while self.awaited and time.monotonic() < deadline + LONGEST_EXTENSION and device.busy():
+        while self.awaited and (late := time.monotonic() - deadline) < LONGEST_EXTENSION:
+            relaying = forwarders.busy(self.relays)  # first, since a wait is counted only once it is over
+            held_up = (forwarders.milliseconds(self.relays) - relayed) / 1000
+            if not (relaying or late < held_up or device.busy()):
+                break
             self._collect(0.02)
         while self._collect(0):
             pass

@@ -10,12 +10,12 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from . import device, linux, shell
+from . import device, linux, netlink, shell
 
 Json = dict[str, Any]
-RTM_GETROUTE, RTM_GETQDISC, DUMP, NLMSG_ERROR, NLMSG_DONE = 26, 38, 0x301, 2, 3
-TC_HEADER, TCA_STATS, QUEUE_LENGTH = 20, 3, 32  # the size of tcmsg; an attribute, and where its qlen lies
+TC_HEADER, TCA_STATS, QUEUE_LENGTH = 20, 3, 28  # the size of tcmsg; an attribute, and where its qlen lies
 LONGEST_BUSY = 2.0
+VTY_SECONDS = 5
 
 
 def read() -> dict[str, Json]:
@@ -50,7 +50,7 @@ def routes() -> int:
     tables = []
     for name in device.names():
         with contextlib.suppress(device.Down, OSError), device.network(name):
-            tables.append(_ipv4_routes())
+            tables += netlink.ask(netlink.GETROUTE, netlink.DUMP, struct.pack("B11x", socket.AF_INET))
             # The last columns count uses.
             tables += [
                 line[:113].encode() for line in linux.read("/proc/thread-self/net/ipv6_route").splitlines()
@@ -75,12 +75,7 @@ def vty(requests: list[tuple[str, str, list[str]]]) -> list[str | None]:
     answers: list[str | None] = []
     for name, daemon, commands in requests:
         try:
-            with (
-                socket.socket(socket.AF_UNIX) as terminal,
-                device.file(name, f"/run/frr/{daemon}.vty") as path,
-            ):
-                terminal.settimeout(5)
-                terminal.connect(path)
+            with connect(name, daemon) as terminal:
                 answers.append([converse(terminal, command) for command in ("enable", *commands)][-1])
         except (OSError, device.Down):
             answers.append(None)
@@ -91,6 +86,15 @@ def empty_logs(names: list[str]) -> None:
     for name in names:
         with contextlib.suppress(OSError, device.Down), device.file(name, "/var/log/frr/frr.log") as path:
             os.truncate(path, 0)
+
+
+@contextlib.contextmanager
+def connect(name: str, daemon: str) -> Iterator[socket.socket]:
+    with socket.socket(socket.AF_UNIX) as terminal:
+        terminal.settimeout(VTY_SECONDS)
+        with device.file(name, f"/run/frr/{daemon}.vty") as path:
+            terminal.connect(path)
+        yield terminal
 
 
 def converse(terminal: socket.socket, command: str) -> str:
@@ -112,29 +116,7 @@ def _programs(pids: list[int]) -> set[str]:
     return names
 
 
-def _ipv4_routes() -> bytes:
-    return b"".join(_dump(RTM_GETROUTE, struct.pack("B11x", socket.AF_INET)))
-
-
 def _holds_a_packet() -> bool:
-    for qdisc in _dump(RTM_GETQDISC, bytes(TC_HEADER)):
-        at = TC_HEADER
-        while at < len(qdisc):
-            length, kind = struct.unpack_from("HH", qdisc, at)
-            if kind == TCA_STATS and struct.unpack_from("I", qdisc, at + QUEUE_LENGTH)[0]:
-                return True
-            at += (length + 3) & ~3
-    return False
-
-
-def _dump(request: int, header: bytes) -> Iterator[bytes]:
-    with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE) as kernel:
-        kernel.send(struct.pack("IHHII", 16 + len(header), request, DUMP, 0, 0) + header)
-        while data := os.read(kernel.fileno(), 1 << 16):
-            at = 0
-            while at < len(data):
-                length, kind = struct.unpack_from("IH", data, at)
-                if kind in (NLMSG_ERROR, NLMSG_DONE):
-                    return
-                yield data[at + 16 : at + length]
-                at += (length + 3) & ~3
+    qdiscs = netlink.ask(netlink.GETQDISC, netlink.DUMP, bytes(TC_HEADER))
+    statistics = (netlink.attributes(qdisc[TC_HEADER:]).get(TCA_STATS) for qdisc in qdiscs)
+    return any(struct.unpack_from("I", one, QUEUE_LENGTH)[0] for one in statistics if one)

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from . import device, job, linux, power, shell
+from . import device, forwarders, job, linux, power, shell
 
 Wire = dict[str, Any]
 MTU = 9500
@@ -51,8 +51,9 @@ def impair(wires: list[Wire], cut: bool, flap_seconds: list[float] | None, **eff
     _batch("tc", [_shaper(far, wire)])
     at_device, at_hub = _tap(port), _tap(near)
     _batch("ip", [f"link set {port} nomaster", f"link set {far} master {wire['bridge']}"])
-    yield
-    _Relay(at_device, at_hub, **effects).run()
+    with forwarders.as_relay():
+        yield
+        _Relay(at_device, at_hub, **effects).run()
     # The device may have deleted its end of the wire.
     shell.execute(
         ["ip", "-force", "-batch", "-"], 30, 0, f"link del {far}\nlink set {port} master {wire['bridge']}\n"
