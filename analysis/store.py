@@ -37,8 +37,9 @@ class Store:
         except OSError as error:
             raise BadInput(f"Cannot write results to {self.folder}: {error.strerror}.") from None
         try:
-            for leftover in self.records.glob(".*.part"):
-                leftover.unlink()
+            for folder in (self.folder, self.records, self.attempts):
+                for leftover in folder.glob(".*.[0-9]*.part"):
+                    leftover.unlink(missing_ok=True)
             yield self
         finally:
             lock.release()

@@ -6,7 +6,6 @@ import pwd
 import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -78,7 +77,8 @@ def root_folder() -> Path:
     done = private / built.digest[:16]
     with FileLock(private / "lock"):
         if not done.exists():
-            part = Path(tempfile.mkdtemp(dir=private, suffix=".part"))
+            part = private / "part"
+            part.mkdir(exist_ok=True)
             part.chmod(0o777)
             warden = _warden("unpack", folder=str(part), layers=[str(layer) for layer in built.layers])
             output = warden.communicate()[0].decode().strip()

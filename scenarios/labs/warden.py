@@ -39,6 +39,16 @@ def in_namespaces(settings: Settings, work: Callable[[], None]) -> int:
     return pid
 
 
+def attend(pid: int, owner: int) -> int:
+    """Waits for a process 1, and ends it if the pipe to our owner closes. The kernel ends all others with it."""
+    watch = select.poll()
+    watch.register(owner, 0)
+    watch.register(os.pidfd_open(pid), select.POLLIN)
+    watch.poll()
+    os.kill(pid, signal.SIGKILL)
+    return os.waitpid(pid, 0)[1]
+
+
 def become_root() -> None:
     os.setgroups([])
     os.setresgid(0, 0, 0)
@@ -131,14 +141,7 @@ def lab(settings: Settings) -> int:
         )
 
     with cgroups(settings["memory_mib"]) as capped:
-        pid = in_namespaces(settings, keep)
-        watch = select.poll()
-        watch.register(0, 0)  # hangs up when the owner closes the lab, or dies
-        watch.register(os.pidfd_open(pid), select.POLLIN)
-        watch.poll()
-        # The kernel ends every other process of the lab with this one.
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
+        attend(in_namespaces(settings, keep), owner=0)
     return 0
 
 
@@ -147,13 +150,14 @@ def unpack(settings: Settings) -> int:
         os.chdir(settings["folder"])
         layers = [os.open(layer, os.O_RDONLY) for layer in settings["layers"]]
         become_root()
+        os.spawnlp(os.P_WAIT, "rm", "rm", "-rf", "root")  # what a killed run has left
         os.mkdir("root", 0o755)
         for layer in layers:
             os.dup2(layer, 0)
             if os.spawnlp(os.P_WAIT, "tar", "tar", "-xpf-", "-Croot", "--numeric-owner", "--exclude=./dev/*"):
                 raise OSError("tar failed")
 
-    return os.waitpid(in_namespaces(settings, extract), 0)[1]
+    return attend(in_namespaces(settings, extract), owner=1)
 
 
 def check(settings: Settings) -> int:

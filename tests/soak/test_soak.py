@@ -42,7 +42,9 @@ def test_a_thousand_mixed_episodes_beside_a_cpu_hog(tmp_path, prefect_url):
     hog = Tethered([sys.executable, "-c", "while True: pass"])
     try:
         environment = {"TMPDIR": str(tmp_path / "tmp")}
-        with running("sweep", "experiment=mixed", "out=out", cwd=tmp_path, env=environment) as sweep:
+        with running(
+            "sweep", "experiment=mixed", "concurrency=4", "out=out", cwd=tmp_path, env=environment
+        ) as sweep:
             while sweep.poll() is None:
                 started |= processes.descendants(sweep.pid)
                 descriptors.append(psutil.Process(sweep.pid).num_fds())
@@ -99,8 +101,13 @@ def test_the_prefect_server_dying(tmp_path, monkeypatch):
     assert len(finished(tmp_path / "out", including=kept)) == 40
 
 
-def test_two_sweeps_that_both_have_to_build_the_image(tmp_path):
+def test_two_sweeps_that_both_have_to_build_the_image_after_a_third_was_killed_at_it(tmp_path):
     fresh = {"NETGAUNTLET_CACHE": str(tmp_path / "cache"), "NETGAUNTLET_STATE": str(tmp_path / "state")}
+    with running("sweep", *LIGHT, cwd=tmp_path, env=fresh) as killed:
+        until(lambda: "apt-get" in processes.names(processes.descendants(killed.pid)))
+        started = processes.descendants(killed.pid)
+    until(lambda: not processes.alive(started), 90)
+    (tmp_path / "log").unlink()
     with (
         running("sweep", *LIGHT, "seed=range(10)", "out=a", cwd=tmp_path, env=fresh) as one,
         running("sweep", *LIGHT, "seed=range(10)", "out=b", cwd=tmp_path, env=fresh) as other,

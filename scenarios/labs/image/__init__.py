@@ -6,7 +6,6 @@ import json
 import os
 import platform
 import shutil
-import subprocess
 import sys
 import tarfile
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from filelock import FileLock
 
 from netgauntlet.core import BadInput
 from netgauntlet.home import cache_dir
+from netgauntlet.tether import Tethered
 
 HERE = Path(__file__).parent
 SUITE = "bookworm"
@@ -115,11 +115,10 @@ def _bootstrap(base: Path) -> None:
         file=sys.stderr,
     )
     mode = "root" if os.geteuid() == 0 else "unshare"
+    part.unlink(missing_ok=True)  # a build that was killed may still be writing to it
     with log.open("wb") as messages, part.open("wb") as tar:
         command = ["mmdebstrap", f"--mode={mode}", "--format=tar", *_options(), "-"]
-        failed = subprocess.run(
-            command, stdin=subprocess.DEVNULL, stdout=tar, stderr=messages, cwd="/"
-        ).returncode
+        failed = Tethered(command, grace=60, stdout=tar, stderr=messages, cwd="/").wait()
     if failed:
         part.unlink()
         ending = "\n".join(log.read_text(errors="replace").splitlines()[-6:])
