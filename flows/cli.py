@@ -1,6 +1,7 @@
 """What every command shares, and the `netgauntlet COMMAND` program."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,9 @@ from netgauntlet.core import BadInput, Error
 from netgauntlet.home import NO_TELEMETRY
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+YOUNG_OBJECTS = (
+    20_000  # between garbage collections. Python's 700 makes Prefect spend much of its time in them
+)
 
 
 def prepare_environment() -> None:
@@ -25,6 +29,7 @@ def prepare_environment() -> None:
 
 def run(command: Callable[[list[str]], int], argv: list[str] | None = None) -> NoReturn:
     """Runs a command's `main`, and turns expected failures into one message."""
+    gc.set_threshold(YOUNG_OBJECTS)
     prepare_environment()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an ASCII terminal must not end a command

@@ -8,6 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from prefect import Flow, tags
+from prefect.context import TagsContext
 from prefect.futures import PrefectFuture
 from prefect.runtime import flow_run
 from prefect.states import Cancelled, Completed, Failed, State
@@ -71,7 +72,8 @@ class Window:
         """The body of the flow."""
         self._run_id = UUID(flow_run.id)
         try:
-            with on_interrupt(lambda: self._ended.put(None)), stages.cancelling():
+            # Tasks would inherit the flow's tag, and a task with a tag asks the server for a slot.
+            with on_interrupt(lambda: self._ended.put(None)), stages.cancelling(), TagsContext():
                 self._feed()
         except (KeyboardInterrupt, Exception) as error:
             self._stopped_by = error

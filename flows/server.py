@@ -11,16 +11,21 @@ from pathlib import Path
 import httpx
 from filelock import FileLock, Timeout
 
+from flows.cli import YOUNG_OBJECTS
 from netgauntlet.core import BadInput, Outage
 from netgauntlet.home import NO_TELEMETRY, state_dir
 from netgauntlet.tether import Tethered
 
 START_SECONDS = 180
+UVICORN = f"import gc; gc.set_threshold({YOUNG_OBJECTS}); import uvicorn; uvicorn.main()"
 SERVER_SETTINGS = {
     # The defaults record one task run at a time, and fall minutes behind a sweep.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
     # Prefect rounds this down to whole seconds, and with 0 it keeps a core busy.
     "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+    # The event feed and automations would take a third of the server's time.
+    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": "false",
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
     "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
 }
@@ -77,7 +82,7 @@ def serve(port: int, ui: bool) -> Iterator[tuple[str, Tethered]]:
         "PREFECT_SERVER_UI_ENABLED": str(ui),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home() / "ui"),
     }
-    command = [sys.executable, "-P", "-m", "uvicorn", "--factory", "prefect.server.api.server:create_app"]
+    command = [sys.executable, "-P", "-c", UVICORN, "--factory", "prefect.server.api.server:create_app"]
     command += ["--host=127.0.0.1", f"--port={port}", "--log-level=warning", "--timeout-graceful-shutdown=2"]
     # Two servers must not migrate the database at once.
     with FileLock(home() / "start.lock") as starting, log.open("w") as messages:

@@ -17,6 +17,7 @@ from scenarios.labs.inside import loader
 READ = "sys.stdin.buffer.read(int(sys.stdin.buffer.readline()))"
 COMMAND = ["/usr/bin/python3", "-I", "-S", "-c", f"import sys; exec({READ})"]  # the image's Python
 PLAIN_DATA = 4  # the version of marshal that every Python 3 reads
+_compiling = threading.Lock()
 
 
 @cache
@@ -84,7 +85,9 @@ class Keeper:
         hello = self._jobs[0]
         self._reader = threading.Thread(target=self._read, args=(replies,), daemon=True)
         self._reader.start()
-        self._send(_sources())
+        with _compiling:
+            sources = _sources()
+        self._send(sources)
         try:
             hello.result(60)
         except BaseException:
