@@ -1,16 +1,20 @@
 """Where episodes run."""
 
+import contextlib
 import os
 from typing import TYPE_CHECKING, Any, Protocol
 
+from netgauntlet.core import Error
+from scenarios.problems.worlds import LabWorld
 from tasks.spec import EpisodeSpec
 
 if TYPE_CHECKING:
     from prefect.task_runners import TaskRunner
 
-DEVICES = {"s": 12, "m": 32, "l": 110}
+SMALL_LAB = 12  # devices
 DEVICE_BYTES = 32 << 20
 MOST_WAITING = 16
+SIZED_BY = ("problem", "scenario", "size", "path")
 
 
 class Executor(Protocol):
@@ -37,8 +41,16 @@ class Threads:
 def default_concurrency(episodes: list[EpisodeSpec]) -> int:
     """Episodes with a model mostly wait for it, so more of them fit on the cores."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    devices = max((DEVICES[spec.identity.size or "s"] for spec in episodes), default=1)
+    kinds = {repr([spec.config.get(key) for key in SIZED_BY]): spec for spec in episodes}
+    devices = max(map(_devices, kinds.values()), default=SMALL_LAB)
     waiting = any(spec.identity.llm for spec in episodes)
-    by_cores = (max(MOST_WAITING, 2 * cores) if waiting else 2 * cores) * DEVICES["s"] // devices
+    by_cores = round((max(MOST_WAITING, 2 * cores) if waiting else 2 * cores) * SMALL_LAB / devices)
     by_memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 // (devices * DEVICE_BYTES)
     return max(1, min(by_cores, by_memory))
+
+
+def _devices(spec: EpisodeSpec) -> int:
+    with contextlib.suppress(Error):  # the episode itself will report it
+        if isinstance(world := spec.problem().world(spec.setting()), LabWorld):
+            return max(SMALL_LAB, len(world.network.devices))
+    return SMALL_LAB
