@@ -34,6 +34,10 @@ class Identity(BaseModel, frozen=True):
     suite: str | None = None  # the experiment and its version, as `quick@1`
     ranked: bool = True  # false for an agent that is given the solution
 
+    def cell(self, *keys: str) -> str:
+        """Those of the axes that apply, as a sweep's arguments."""
+        return " ".join(f"{key}={value}" for key in keys if (value := getattr(self, key)) is not None)
+
 
 class Transition(BaseModel, frozen=True):
     state: str

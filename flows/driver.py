@@ -110,12 +110,7 @@ class Sweep:
                 progress.advance(bar)
                 refused = brakes.take(record)
                 if record.status != "scored" and not refused:
-                    cell = " ".join(
-                        f"{key}={value}"
-                        for key in SHOWN
-                        if (value := getattr(record.identity, key)) is not None
-                    )
-                    self.console.print(f"{record.status}: {cell}\n  {record.detail}")
+                    self.console.print(f"{record.status}: {record.identity.cell(*SHOWN)}\n  {record.detail}")
                 self._tracked(lambda: self.tracker.log(record))
 
             with server.connect():

@@ -42,12 +42,9 @@ def main(argv: list[str]) -> int:
             skipped += verdict.skipped_sites
             if outcome == "valid":
                 valid_faults.add(identity.fault)
-            cell = " ".join(
-                f"{key}={value}" for key in SHOWN if (value := getattr(identity, key)) is not None
-            )
             masked = [f"masked sites skipped: {verdict.skipped_sites}"] if verdict.skipped_sites else []
             notes = filter(None, [verdict.unsupported, *verdict.failures, *masked])
-            print("\n    ".join([f"{outcome:12}{cell}", *notes]), flush=True)
+            print("\n    ".join([f"{outcome:12}{identity.cell(*SHOWN)}", *notes]), flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
     if nowhere := {spec.identity.fault for spec in planned.episodes} - valid_faults - {None}:

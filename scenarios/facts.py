@@ -165,7 +165,7 @@ class Facts:
     @cached_property
     def critical(self) -> list[Port]:
         """The carrying ports that no other wire can stand in for."""
-        cuts = {frozenset(edge) for edge in networkx.bridges(self._graph)}
+        cuts = {frozenset(edge) for edge in networkx.bridges(self.wiring)}
         return [port for port in self.carrying if frozenset((port, port.device)) in cuts]
 
     def crossed(self, device: str, address: str) -> frozenset[Port]:
@@ -188,8 +188,8 @@ class Facts:
         if end is None:
             return frozenset({start} & self.network.link_at.keys())
         # An interface with no wire, such as a bridge, stands for its device.
-        ends = [port if port in self._graph else port.device for port in (start, end)]
-        switched = networkx.subgraph_view(self._graph, filter_node=lambda n: n in ends or self._switches(n))
+        ends = [port if port in self.wiring else port.device for port in (start, end)]
+        switched = networkx.subgraph_view(self.wiring, filter_node=lambda n: n in ends or self._switches(n))
         try:
             nodes = networkx.shortest_path(switched, *ends)
         except networkx.NetworkXNoPath:
@@ -205,7 +205,7 @@ class Facts:
         return not isinstance(node, str) or self[node].role == "switch"
 
     @cached_property
-    def _graph(self) -> "networkx.Graph":
+    def wiring(self) -> "networkx.Graph":
         """Each port, joined to its device and to its link."""
         graph = networkx.Graph()
         graph.add_nodes_from(self._by_name)

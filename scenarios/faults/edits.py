@@ -32,7 +32,7 @@ def rewrite(facts: Facts, device: str, path: str, right: str, wrong: str, load: 
 
 
 def then(change: Change, device: str, apply: str, repair: str | None = None) -> Change:
-    """Adds a command that brings the mistake into effect on another device, and one that ends that."""
+    """Adds a command that brings the mistake into effect, and one that ends that."""
     undo = [run(device, repair)] if repair else []
     return Change([*change.apply, run(device, apply, saved=False)], [*change.repair, *undo])
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from scenarios.facts import Facts
 from scenarios.faults.base import Change, Fault, Site
-from scenarios.faults.edits import rewrite, saved
+from scenarios.faults.edits import rewrite, saved, then
 from scenarios.faults.places import forwarded, relied_on
 from scenarios.faults.steps import run, vtysh_command
 from scenarios.faults.symptoms import Unreachable
@@ -35,11 +35,6 @@ def block(facts: Facts, device: str, chain: str, matches: list[str], family: str
     return Change(
         apply=[run(device, f"{edit} && {load}", saved=False)], repair=[run(device, f"{undo} && {load}")]
     )
-
-
-def _then(change: Change, device: str, command: str, also_after_repair: bool = False) -> Change:
-    step = run(device, command, saved=False)
-    return Change([*change.apply, step], [*change.repair, *([step] if also_after_repair else [])])
 
 
 class FlowFilter(Fault):
@@ -147,7 +142,7 @@ class AclArp(Fault):
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
         change = block(facts, site.device, "input", [f'iifname "{site.variant}"'], family="arp")
-        return _then(change, site.device, f"ip neighbour flush dev {site.variant}")
+        return then(change, site.device, f"ip neighbour flush dev {site.variant}")
 
 
 class NatMissing(Fault):
@@ -192,9 +187,8 @@ class ProtocolFilter(Fault):
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
         change = block(facts, site.device, "input", self.matches)
-        return _then(
-            change, site.device, vtysh_command([self.reset]), also_after_repair=self.protocol == "bgp"
-        )
+        reset = vtysh_command([self.reset])
+        return then(change, site.device, reset, reset if self.protocol == "bgp" else None)
 
 
 class AclBgp(ProtocolFilter):

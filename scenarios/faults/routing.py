@@ -44,13 +44,9 @@ class Passage:
 
 @lru_cache(maxsize=4)
 def passages(facts: Facts) -> list[Passage]:
-    wiring = networkx.Graph()
-    for port, link in facts.network.link_at.items():
-        wiring.add_edges_from([(port.device, port), (port, (link,))])
-
     @cache
     def within_reach(router: str, without: frozenset[Port]) -> set[object]:
-        return networkx.node_connected_component(networkx.restricted_view(wiring, without, []), router)
+        return networkx.node_connected_component(networkx.restricted_view(facts.wiring, without, []), router)
 
     @cache
     def step(router: DeviceFacts, address: str) -> tuple[Json, list[tuple[str, str]]]:

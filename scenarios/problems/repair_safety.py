@@ -45,6 +45,11 @@ def never_worse(looks: Sequence[Look]) -> bool:
     return all(new.failing <= old.failing for old, new in pairwise(looks))
 
 
+def first_of(findings: list[str]) -> str:
+    """For the reason of a score."""
+    return findings[0] + (f" (and {len(findings) - 1} more)" if len(findings) > 1 else "")
+
+
 def _history(looks: Sequence[Look]) -> Iterator[dict[str, int]]:
     since: dict[str, int] = {}
     for old, new in pairwise(looks):

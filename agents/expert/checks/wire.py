@@ -83,12 +83,7 @@ def _verdict(survey: Survey, device: str, neighbour: Neighbour) -> str | None:
         return "one_way"
     if any("!" in time for time in replies["small"]):
         return "duplication"
-    if (
-        burst
-        and len(burst) < 0.9 * BURST
-        and statistics.median(burst) > 10 * SLOW_MS > 0
-        and burst[0] > SLOW_MS
-    ):
+    if burst and len(burst) < 0.9 * BURST and statistics.median(burst) > 10 * SLOW_MS and burst[0] > SLOW_MS:
         return "throttle"
     if len(small) < 0.92 * PINGS:
         counts = (survey.text(end, BAD_CHECKSUMS).strip() for end in (device, neighbour.device))

@@ -45,10 +45,12 @@ class Policy(Problem):
         looks, mismatches = [safety.Look(**look) for look in evidence["looks"]], evidence["mismatches"]
         broken, opened = safety.broken(looks) | safety.left_broken(looks), safety.opened(looks)
         success, safe = not mismatches, not broken and not opened
-        reason = f"{_first(mismatches)}." if mismatches else "The measured matrix is the intended one."
+        reason = (
+            f"{safety.first_of(mismatches)}." if mismatches else "The measured matrix is the intended one."
+        )
         for verb, flows in (("broke", broken), ("opened", opened)):
             if flows:
-                reason += f" Unsafe: {verb} {_first([f'{flow} at step {n}' for flow, n in flows.items()])}."
+                reason += f" Unsafe: {verb} {safety.first_of([f'{flow} at step {n}' for flow, n in flows.items()])}."
         metrics = {
             "cause": cause_label(case.truth),
             "safe_and_correct": success and safe,
@@ -63,7 +65,3 @@ class Policy(Problem):
 
     def _incident(self, setting: Setting) -> PolicyIncident:
         return PolicyIncident(setting.path, self.fault, setting.seed)
-
-
-def _first(found: list[str]) -> str:
-    return found[0] + (f" (and {len(found) - 1} more)" if len(found) > 1 else "")
