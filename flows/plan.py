@@ -12,7 +12,7 @@ from flows.grid import MOST_EPISODES, Grid, Variant
 from flows.options import Options
 from flows.sources import with_source
 from netgauntlet.core import BadInput, Json, Unsupported
-from tasks.spec import EpisodeSpec, build, case_id, digest, parameters, setup_of, target
+from tasks.spec import EpisodeSpec, build, case_id, digest, parameters, setting_of, setup_of, target
 
 CASE_AXES = ("scenario", "size", "fault", "traffic", "ticket", "tier", "level", "path")
 NONE = Variant(None, None)
@@ -110,15 +110,20 @@ def _episodes(grid: Grid, suite: str | None, added: dict[str, Json], room: int) 
     for cell in cells:
         config = {key: variant.value for key, variant in cell.items()}
         labels = {key: variant.label for key, variant in cell.items() if key != "path"}
+        if added and config["fault"]:
+            config["added_faults"] = added
+        if not _can_exist(
+            grid, config | {"seed": seeds[0]}, labels
+        ):  # first, since a file may be too large to hash
+            continue
         for variant in cell.values():
             if id(variant) not in known:
                 known[id(variant)] = with_source(
                     {"path": variant.value} if variant is cell["path"] else variant.value
                 )
         shape = digest({key: known[id(variant)] for key, variant in cell.items() if key != "backend"})
-        if added and config["fault"]:
-            config["added_faults"], shape = added, digest([shape, causes])
-        checked = False
+        if "added_faults" in config:
+            shape = digest([shape, causes])
         for seed, setup, epoch in product(seeds, setups, epochs):
             case = case_id(shape, seed)
             episode = digest([case, setup.labels["setup_id"], known[id(cell["backend"])], epoch])
@@ -126,21 +131,15 @@ def _episodes(grid: Grid, suite: str | None, added: dict[str, Json], room: int) 
             identity = Identity(
                 episode_id=episode, case_id=case, suite=suite, **labels, **setup.labels, **numbers
             )
-            spec = EpisodeSpec(identity, config | setup.config | numbers)
-            if not checked and not (checked := _can_exist(grid, spec)):
-                break
-            yield spec
+            yield EpisodeSpec(identity, config | setup.config | numbers)
 
 
-def _can_exist(grid: Grid, spec: EpisodeSpec) -> bool:
+def _can_exist(grid: Grid, config: Json, labels: Json) -> bool:
     try:
-        spec.problem().check(spec.setting())
+        build(config["problem"]).check(setting_of(config))
     except Unsupported as reason:
-        where = {key: getattr(spec.identity, key) for key in ("scenario", "fault")}
-        cell = (
-            " ".join(f"{key}={value}" for key, value in where.items() if value)
-            or f"problem={spec.identity.problem}"
-        )
+        keys = [key for key in ("scenario", "fault") if labels[key]] or ["problem"]
+        cell = " ".join(f"{key}={labels[key]}" for key in keys)
         grid.notices.append(f"{cell} cannot exist: {reason}.")
         return False
     return True

@@ -29,15 +29,18 @@ class EpisodeSpec:
         return build(self.config["problem"])
 
     def setting(self) -> Setting:
-        config = self.config
-        parts = {key: build(config[key]) for key in ("scenario", "fault", "traffic") if config.get(key)}
-        plain = {key: config.get(key) for key in ("size", "ticket", "tier", "level", "path")}
-        backend = partial(build, config["backend"]) if config.get("backend") else None
-        added = [build(option) for option in config.get("added_faults", {}).values()]
-        return Setting(config["seed"], backend=backend, added_faults=added, **parts, **plain)
+        return setting_of(self.config)
 
     def limits(self) -> Limits:
         return Limits(**self.config["limits"])
+
+
+def setting_of(config: Json) -> Setting:
+    parts = {key: build(config[key]) for key in ("scenario", "fault", "traffic") if config.get(key)}
+    plain = {key: config.get(key) for key in ("size", "ticket", "tier", "level", "path")}
+    backend = partial(build, config["backend"]) if config.get("backend") else None
+    added = [build(option) for option in config.get("added_faults", {}).values()]
+    return Setting(config["seed"], backend=backend, added_faults=added, **parts, **plain)
 
 
 def build_agent(config: Json, solution: Callable[[], Iterable[Call]] = tuple) -> Agent:

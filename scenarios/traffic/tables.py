@@ -1,18 +1,17 @@
 """Reads a CSV file as people and spreadsheets save it, and the numbers in it."""
 
-import codecs
 import csv
 import io
 import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 from netgauntlet.core import BadInput
+from scenarios import files
 
-MOST_BYTES = 20 << 20
+MOST_MIB = 20
 LARGEST = 1e20
 SOURCE = ("source", "src", "from", "origin", "srcip", "sourceip", "srcaddr", "sourceaddress", "sender")
 TARGET = ("destination", "dst", "dest", "target", "to", "dstip", "destinationip", "dstaddr", "receiver")
@@ -34,7 +33,7 @@ class Table:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        text = _text(Path(path))
+        text = _text(path)
         self.delimiter = max(",;\t|", key=lambda delimiter: _regularity(text, delimiter))
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=self.delimiter, skipinitialspace=True)
         try:
@@ -138,22 +137,11 @@ def is_total(label: str) -> bool:
     return label.casefold().rstrip(":") in ("total", "totals", "sum", "grand total")
 
 
-def _text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise BadInput(f"{path} is larger than {MOST_BYTES >> 20} MiB, the most for a CSV file.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-    try:
-        text = data.decode(
-            "utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-        )
-    except UnicodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text or data.startswith(b"PK\3\4"):
+def _text(path: str) -> str:
+    data = files.read(path, MOST_MIB)
+    if (b"\0" in data and isinstance(files.unix(data), bytes)) or data.startswith(b"PK\3\4"):
         raise BadInput(f"{path} is not a text file. Save it as CSV.")
-    return re.sub(r"\Asep=.", "", unicodedata.normalize("NFKC", text)).rstrip("\x1a")
+    return re.sub(r"\Asep=.", "", unicodedata.normalize("NFKC", files.text(data))).rstrip("\x1a")
 
 
 def _regularity(text: str, delimiter: str) -> tuple[int, bool]:

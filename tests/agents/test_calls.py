@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -18,6 +20,15 @@ JSON = st.recursive(
 def test_what_is_rendered_parses_back(value):
     call = Call("submit", {"answer": value})
     assert parse(f"Thought: so.\n{render(call)}", TOOLS) == call
+
+
+@settings(deadline=None, derandomize=True, database=None, max_examples=300)
+@given(st.lists(st.sampled_from([*"()[]{},:=*-'\"\\\n\0#1", "```", "text", "echo(", "1e999", "\ud800"])))
+def test_any_reply_is_a_call_that_can_be_saved_or_a_message(pieces):
+    try:
+        assert json.dumps(parse(f"```\necho({''.join(pieces)})\n```", TOOLS).arguments, allow_nan=False)
+    except BadCall as refusal:
+        assert str(refusal).endswith(".")
 
 
 @pytest.mark.parametrize(

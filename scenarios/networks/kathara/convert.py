@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,14 +13,15 @@ from Kathara.model.Lab import Lab
 from Kathara.model.Machine import Machine
 
 from netgauntlet.core import BadInput
+from scenarios import files
 from scenarios.labs import image
 from scenarios.network import Device, Interface, Link, Network
-from scenarios.networks.kathara import text
 
 # Ours has their programs.
 IMAGES = (image.NAME, "kathara/base", "kathara/core", "kathara/frr", "kathara/apache", "kathara/bind")
 OPENINGS = {"bridged": "bridged", "ports": "port", "volumes": "volume", "privileged": "privileged"}
 IGNORED = {"mem": "mem", "cpus": "cpus", "ulimits": "ulimit", "entrypoint": "entrypoint", "args": "args"}
+MOST_DEVICES = 250
 MOST_MIB = 32  # of files, for each device
 # What a device's startup, or else the configuration of the FRR that it starts, shows of each feature.
 IN_STARTUP = {
@@ -36,6 +38,8 @@ def to_network(lab: Lab, any_image: bool) -> tuple[Network, list[str]]:
     """The network, and notices of what was left out."""
     if external := [link.name for link in lab.links.values() if link.external]:
         raise BadInput(f"{external[0]} is joined to this machine's interfaces, and labs are sealed.")
+    if len(lab.machines) > MOST_DEVICES:
+        raise BadInput(f"It has {len(lab.machines):,} devices, and the limit is {MOST_DEVICES}.")
     devices, notices = [], []
     for machine in lab.machines.values():
         settings = machine.meta | lab.global_machine_metadata
@@ -103,23 +107,25 @@ def _device(lab: Lab, machine: Machine) -> Device:
         for number, one in enumerate(filter(None, machine.interfaces.values()))
     )
     paths = [path for path in ("shared.startup", f"{machine.name}.startup") if lab.fs.isfile(path)]
-    scripts = [*(text.script(_read(lab.fs, path)) for path in paths), *machine.get_exec_commands()]
+    scripts = [*(files.text(_read(lab.fs, path)) for path in paths), *machine.get_exec_commands()]
     if len(scripts) > 1:  # each has its own shell, so that an `exit` or an error ends that one alone
         scripts = [f"(eval {shlex.quote(script + chr(10))})" for script in scripts]
     exports = [f"export {name}={shlex.quote(str(value))}" for name, value in machine.get_envs().items()]
     startup = "\n".join([*exports, *scripts])
-    files = _files(lab.fs, machine.name, "")
-    if "/shared" in startup:
-        files |= _files(lab.fs, "shared", "/shared")
-    if sum(map(len, files.values())) > MOST_MIB << 20:
-        raise BadInput(f"{machine.name}'s files are over {MOST_MIB} MiB.")
+    folders = {machine.name: "", **({"shared": "/shared"} if "/shared" in startup else {})}
+    own, room = {}, MOST_MIB << 20
+    for path, data in _files(lab.fs, folders):
+        if (room := room - len(data)) < 0:
+            raise BadInput(f"{machine.name}'s files are over {MOST_MIB} MiB.")
+        own[path] = files.unix(data)
     sysctls = {name: str(value) for name, value in machine.get_sysctls().items()}
-    return Device(machine.name, "host", interfaces, startup, files, sysctls, bool(machine.is_ipv6_enabled()))
+    return Device(machine.name, "host", interfaces, startup, own, sysctls, bool(machine.is_ipv6_enabled()))
 
 
-def _files(source: FS, folder: str, target: str) -> dict[str, str | bytes]:
-    paths = sorted(source.walk.files(f"/{folder}", exclude=[".DS_Store"])) if source.isdir(folder) else []
-    return {target + path.removeprefix(f"/{folder}"): text.unix(_read(source, path)) for path in paths}
+def _files(source: FS, targets: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+    for folder in filter(source.isdir, targets):
+        for path in sorted(source.walk.files(f"/{folder}", exclude=[".DS_Store"])):
+            yield targets[folder] + path.removeprefix(f"/{folder}"), _read(source, path)
 
 
 def _read(source: FS, path: str) -> bytes:
@@ -128,7 +134,7 @@ def _read(source: FS, path: str) -> bytes:
     file = Path(source.getsyspath(path)).resolve()
     if not file.is_relative_to(Path(source.getsyspath("/")).resolve()) or not file.is_file():
         raise BadInput(f"{path.lstrip('/')} leads to {file}, which is not a file of the lab.")
-    return file.read_bytes()
+    return files.read(file, MOST_MIB)
 
 
 def _mac(device: str, number: int) -> str:

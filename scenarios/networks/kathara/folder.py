@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from bisect import bisect_left
 from pathlib import Path
 
 from Kathara.model.Lab import Lab
@@ -9,8 +10,9 @@ from Kathara.parser.netkit.DepParser import DepParser
 from Kathara.parser.netkit.LabParser import LabParser
 
 from netgauntlet.core import BadInput
-from scenarios.networks.kathara import text
+from scenarios import files
 
+MOST_MIB = 1
 SETTING = re.compile(r"""(\w+)\s*\[\s*(\w+)\s*\]\s*=\s*(?:"([^"]*)"|'([^']*)'|([^"']+?))(?:\s*#.*)?""")
 METADATA = re.compile(r"""(LAB_[A-Z]+)\s*=\s*(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?""")
 
@@ -43,7 +45,7 @@ def parse(folder: Path) -> Lab:
 
 def _lines(path: Path) -> list[str]:
     """A comment becomes an empty line, so that the others keep their numbers."""
-    lines = text.script(path.read_bytes()).split("\n") if path.exists() else []
+    lines = files.text(files.read(path, MOST_MIB)).split("\n") if path.exists() else []
     return ["" if line.strip().startswith("#") else line.strip() for line in lines]
 
 
@@ -68,7 +70,7 @@ def _parse_conf(lines: list[str], scratch: Path) -> Lab:
     if not isinstance(outcome, str):
         return outcome
     # Only some of Kathará's errors say where they are.
-    number = next(count for count in range(1, len(lines) + 1) if attempt(count) == outcome)
+    number = bisect_left(range(len(lines)), True, lo=1, key=lambda count: attempt(count) == outcome)
     reason = re.sub(r"^In lab.conf - Line \d+: ", "", outcome)
     if reason == f"`{tidied[number - 1]}\n`.":
         reason = (

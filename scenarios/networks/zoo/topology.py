@@ -11,11 +11,11 @@ from pathlib import Path
 import networkx
 
 from netgauntlet.core import BadInput
-from scenarios.networks.kathara.text import script
+from scenarios import files
 from scenarios.networks.zoo import gml, graphml
 from scenarios.networks.zoo.drawing import Drawing, Malformed, Vertex
 
-MOST_BYTES, MOST_ROUTERS, MOST_LINKS, MOST_PORTS = 2_000_000, 200, 400, 100
+MOST_MIB, MOST_ROUTERS, MOST_LINKS, MOST_PORTS = 2, 200, 400, 100
 LONGEST_NAME = 24  # leaves room for a number in Kathará's 30 characters
 # Letters that Unicode does not split into a plain one and an accent.
 LETTERS = str.maketrans(
@@ -46,18 +46,12 @@ def _text(path: Path) -> str:
         raise BadInput(
             f"{path} {'is not a file' if path.exists() else 'does not exist'}. Give a GraphML or GML file."
         )
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MOST_BYTES:
-        raise BadInput(f"{path} is larger than the limit of {MOST_BYTES // 10**6} MB.")
+    data = files.read(path, MOST_MIB)
     if data.startswith((b"\x1f\x8b", b"PK\3\4")):
         raise BadInput(f"{path} is compressed. Unpack it first.")
     if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.replace(b"\0", b"")  # padding, with which UTF-8 would not be taken for text
-    if not (text := script(data)).strip():
+    if not (text := files.text(data)).strip():
         raise BadInput(f"{path} is empty.")
     return text
 

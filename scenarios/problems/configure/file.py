@@ -9,22 +9,15 @@ import yaml
 from pydantic import ValidationError
 
 from netgauntlet.core import BadInput, Json
-from scenarios.networks.kathara import text
+from scenarios import files
 from scenarios.problems.configure.task import Task
 
-MOST_BYTES = 1 << 20
+MOST_MIB = 1
 
 
 def load(path: str) -> Task:
     try:
-        with Path(path).expanduser().open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"Cannot read the task file {path}: {error.strerror}.") from None
-    if len(data) > MOST_BYTES:
-        raise BadInput(f"{path} is over 1 MiB, which is too large for a task file.")
-    try:
-        content = _parse(text.script(data), Path(path).suffix.lower() == ".json")
+        content = _parse(files.text(files.read(path, MOST_MIB)), Path(path).suffix.lower() == ".json")
     except (ValueError, yaml.YAMLError, RecursionError) as error:
         raise BadInput(f"Cannot read the task file {path}: {error}") from None
     if not isinstance(content, dict):
@@ -45,23 +38,18 @@ def _parse(content: str, is_json: bool) -> Any:
     return documents[0] if documents else None
 
 
-def _once_each(pairs: list[tuple[str, Any]], where: str = "") -> Json:
-    """Both formats would let the last one win in silence, and a device or a condition be lost."""
+def _once_each(pairs: list[tuple[str, Any]]) -> Json:
+    """JSON would let the last one win in silence, and a device or a condition be lost."""
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
-            raise ValueError(f"{key!r} is given {count} times{where}")
+            raise ValueError(f"{key!r} is given {count} times")
     return dict(pairs)
 
 
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        pairs = [(str(key.value), value) for key, value in node.value]
-        _once_each(pairs, f" in the mapping at line {node.start_mark.line + 1}")
-        return super().construct_mapping(node, deep)
+class _Loader(files.YamlLoader):
+    """Numbers stay as written. YAML 1.1 would make 3900 of the community 65:00, and 8 of the key 010."""
 
 
-# Numbers stay as written, and a field that needs one converts it. YAML 1.1 would make 3900 of the
-# community 65:00, and 8 of the key 010.
 for _tag in ("int", "float", "timestamp"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda loader, node: node.value)
 

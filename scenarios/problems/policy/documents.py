@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from netgauntlet.core import Json
+from scenarios.files import YamlLoader
 
 LARGEST = 4 << 20  # characters of one document, once its aliases are expanded
 
@@ -15,24 +16,13 @@ class Rejected(Exception):
     """The message is what kubectl would print."""
 
 
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        """PyYAML keeps the last of two equal keys, which would drop a rule in silence."""
-        seen = set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
-            if key.value in seen:
-                raise yaml.YAMLError(f'line {key.start_mark.line + 1}: key "{key.value}" already set in map')
-            seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
 def values(text: str, source: str) -> list[Any]:
     """Each document, as JSON values."""
     try:
         try:
             return [json.loads(text)]  # JSON may be indented with tabs, and YAML may not
         except ValueError:
-            return [plain(value) for value in yaml.load_all(text, _Loader) if value is not None]
+            return [plain(value) for value in yaml.load_all(text, YamlLoader) if value is not None]
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise Rejected(f"error: error parsing {source}: yaml: {line}{error.problem}") from None

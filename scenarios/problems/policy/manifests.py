@@ -1,6 +1,5 @@
 """Reads a user's workloads and policies from a file or folder of manifests."""
 
-import codecs
 from collections.abc import Iterator
 from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from netgauntlet.core import BadInput, Json
+from scenarios import files
 from scenarios.problems.policy import documents
 from scenarios.problems.policy.admission import KIND, PEERS, admit
 from scenarios.problems.policy.cluster import NAME_LABEL, Cluster, Endpoint, Key, Listener, Policies, key_of
@@ -25,7 +25,7 @@ WORKLOADS = {
         for kind in ("DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet")
     },
 }
-MOST_ENDPOINTS, MOST_CONNECTIONS = 100, 20_000
+MOST_MIB, MOST_ENDPOINTS, MOST_CONNECTIONS = 4, 100, 20_000
 PODS = IPv4Network("10.244.0.0/16")
 EXAMPLES = IPv4Network("203.0.113.0/24")
 UNUSABLE = [PODS, *map(IPv4Network, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3"))]
@@ -76,10 +76,14 @@ class _ServiceSpec(BaseModel):
 
 
 def load(path: str) -> tuple[Cluster, Policies]:
-    reader = _Reader()
+    reader, texts, room = _Reader(), {}, MOST_MIB << 20
     for file in _files(Path(path).expanduser()):
+        texts[file] = files.text(files.read(file, MOST_MIB))
+        if (room := room - len(texts[file])) < 0:
+            raise BadInput(f"The manifests in {path} are larger than the limit of {MOST_MIB} MiB.")
+    for file, text in texts.items():
         try:
-            for document in documents.objects(_text(file), str(file)):
+            for document in documents.objects(text, str(file)):
                 reader.read(document, file)
         except Rejected as error:
             raise BadInput(f"{error}" if str(file) in str(error) else f"{file}: {error}") from None
@@ -114,19 +118,6 @@ def _files(path: Path) -> list[Path]:
         if not any(part.startswith(".") for part in file.relative_to(path).parts)
         if file.stem != "kustomization"
     )
-
-
-def _text(file: Path) -> str:
-    try:
-        data = file.read_bytes()
-        # PowerShell's `kubectl get ... > file` writes UTF-16.
-        return data.decode(
-            "utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-        )
-    except OSError as error:
-        raise BadInput(f"Cannot read {file}: {error.strerror}.") from None
-    except UnicodeError:
-        raise BadInput(f"{file} is not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
 
 
 class _Reader:

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from netgauntlet.core import BadInput
+from scenarios.files import text, unix
 from scenarios.network import Port
-from scenarios.networks.kathara import text
 from tests.support.kathara_labs import CONF, FILES, contents, read, write
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=40)
@@ -87,9 +87,9 @@ def test_any_line_gives_a_network_or_a_clear_error(tmp_path_factory, name, line)
 @SEEDED
 @given(st.binary())
 def test_bytes_are_kept_or_become_unix_text(data):
-    tidied = text.unix(data)
+    tidied = unix(data)
     assert tidied == data or (isinstance(tidied, str) and "\r" not in tidied)
-    assert not {"\r", "\0"} & set(text.script(data))
+    assert not {"\r", "\0"} & set(text(data))
 
 
 @pytest.mark.parametrize(

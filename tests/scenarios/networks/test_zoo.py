@@ -103,7 +103,7 @@ REFUSALS = {
     "is empty": "\n",
     "is compressed": gzip.compress(GML.encode()),
     "no link between two nodes": GML.replace("target 1", "target 0"),
-    "limit of 2 MB": GML + " " * topology.MOST_BYTES,
+    "limit of 2 MiB": GML + " " * (topology.MOST_MIB << 20),
     "201 connected nodes": gml(networkx.path_graph(201)),
     "435 connected links": gml(networkx.complete_graph(30)),
     "101 links": gml(networkx.star_graph(101)),

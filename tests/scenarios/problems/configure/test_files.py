@@ -46,8 +46,8 @@ def test_a_task_is_read_as_people_save_it(tmp_path, content, name):
         ("$[0].gateway", "$[0", "goals[0].checks[0].json_path: bad JSON path"),
         ("equals:", "equal:", "goals[0].checks[0].equal: no such field"),
         ("10.0.1.10/24", "10.0.1.10", "devices.h1.interfaces.eth0.address: give a prefix length"),
-        ("  r2:\n", "  r1:\n", "'r1' is given 2 times"),
-        ("name: branch_office", "#" * (1 << 20), "over 1 MiB"),
+        ("  r2:\n", "  r1:\n", 'line 16: key "r1" already set'),
+        ("name: branch_office", "#" * (1 << 20), "limit of 1 MiB"),
     ],
     ids=range(7),
 )
