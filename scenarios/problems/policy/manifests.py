@@ -149,6 +149,8 @@ class _Reader:
                     metadata,
                     _part(_Pod, document, WORKLOADS[kind]),
                 )
+        elif _is_mistyped(kind):  # skipping it as another kind would silently change the cluster
+            raise Rejected(f'no matches for kind "{kind}" in version "{document["apiVersion"]}"')
 
     def pods(self) -> list[Endpoint]:
         """One for each workload that no other among them owns."""
@@ -185,6 +187,11 @@ class _Reader:
         if (kind, key) in self._sources:
             raise Rejected(f'the {kind} "{key[1]}" is already defined in {self._sources[kind, key].name}')
         self._sources[kind, key] = file
+
+
+def _is_mistyped(kind: str) -> bool:
+    ours = {known.lower(): known for known in (*WORKLOADS, "Namespace", "Service")}
+    return not (kind.isascii() and kind.isalnum()) or ours.get(kind.lower(), kind) != kind
 
 
 def _part(shape: type[BaseModel], document: Json, way: list[str]) -> Any:

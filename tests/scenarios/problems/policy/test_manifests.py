@@ -68,6 +68,8 @@ def test_a_folder_exported_from_a_cluster(tmp_path):
         (TEXT.replace("8080", "http"), r'"web" is invalid: spec.template.spec.containers.0.ports.0'),
         (TEXT.replace("- port: http", "- prot: http"), r"unknown field .spec.ingress\[0\].ports\[0\].prot"),
         (TEXT.replace("kind: NetworkPolicy", "kind: CiliumNetworkPolicy"), "no matches for kind"),
+        (TEXT.replace("kind: Namespace", "kind: namespace"), 'no matches for kind "namespace"'),
+        (TEXT.replace("kind: Deployment", "kind: Deployment."), 'no matches for kind "Deployment."'),
         (TEXT.replace("  name: shop", "\tname: shop"), "yaml: line 5"),
         (yaml.safe_dump_all([*OBJECTS[:5], OBJECTS[5] | {"spec": {}}]), "no fault in these policies"),
     ],
