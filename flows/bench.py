@@ -5,7 +5,7 @@ usage: python -m flows.bench [out=DIR] [rows=A,B] [repeats=3]
 Rows: episode command scale planning waiting overhead memory
 
 `episode` and `command` need a Docker engine, which tests/with-engine can provide. All rows take about
-half an hour, on a machine that does nothing else. The figures go to DIR/bench.json (default results/bench).
+45 minutes, on a machine that does nothing else. The figures go to DIR/bench.json (default results/bench).
 The exit status is 1 if a row falls short or cannot be measured.
 """
 
