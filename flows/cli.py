@@ -1,10 +1,12 @@
 """What every command shares, and the `netgauntlet COMMAND` program."""
 
+import contextlib
 import errno
 import gc
 import io
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from importlib import import_module
@@ -15,9 +17,10 @@ from netgauntlet.core import BadInput, Error
 from netgauntlet.home import NO_TELEMETRY
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
-YOUNG_OBJECTS = (
-    20_000  # between garbage collections. Python's 700 makes Prefect spend much of its time in them
-)
+# Between garbage collections. Python's 700 makes Prefect spend much of its time in them.
+YOUNG_OBJECTS = 20_000
+# Prefect's exit hooks spend seconds on each event that they cannot deliver, and a sweep has thousands.
+skip_exit_hooks = threading.Event()
 
 
 def prepare_environment() -> None:
@@ -53,6 +56,10 @@ def run(command: Callable[[list[str]], int], argv: list[str] | None = None) -> N
             file=sys.stderr,
         )
         status = 1
+    if skip_exit_hooks.is_set():
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
     sys.exit(status)
 
 

@@ -1,8 +1,9 @@
 """The Prefect flow of a sweep: it keeps a window of episodes running, and hands back each as it ends."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterable
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import UUID
@@ -16,7 +17,7 @@ from prefect.states import Cancelled, Completed, Failed, State
 from analysis.record import Record
 from analysis.store import Store
 from flows import flow_runs, server
-from flows.cli import DISK_FULL
+from flows.cli import DISK_FULL, skip_exit_hooks
 from flows.executors import Executor
 from flows.interrupts import on_interrupt
 from netgauntlet.core import Outage
@@ -26,6 +27,7 @@ from tasks.spec import EpisodeSpec
 log = logging.getLogger(__name__)
 
 QUIET_SECONDS = 30
+STOP_SECONDS = 60
 RESUME = "What has finished is kept, and the same command resumes."
 _current: ContextVar["Window"] = ContextVar("window")
 
@@ -43,7 +45,8 @@ class Window:
     ) -> None:
         self.episodes, self.store, self.executor = episodes, store, executor
         self.concurrency, self.finished = concurrency, finished
-        self._ended: SimpleQueue[PrefectFuture[Any] | None] = SimpleQueue()  # None is an interrupt
+        self._ended: SimpleQueue[PrefectFuture[Any] | BaseException] = SimpleQueue()  # or a reason to stop
+        self._over = threading.Event()  # no episode is played or taken any more
         self._submitted = self._taken = self._failures = 0
         self._run_id: UUID | None = None
         self._stopped_by: BaseException | None = None
@@ -51,33 +54,49 @@ class Window:
     def run(self) -> None:
         flow_runs.close_killed(self.store)
         _current.set(self)
+        # In a thread that we can leave behind: without its server, Prefect takes many minutes to give up.
+        flow = threading.Thread(target=copy_context().run, args=[self._call_flow], daemon=True)
+        with on_interrupt(lambda: self._ended.put(KeyboardInterrupt())):
+            flow.start()
+            if not server.outlasts(flow):
+                self._ended.put(Outage("the Prefect server has gone"))
+                if not (self._run_id and self._over.wait(STOP_SECONDS)):
+                    self._stopped_by = Outage(f"The Prefect server has gone. {RESUME}")
+        if flow.is_alive() or not server.answers():
+            skip_exit_hooks.set()
+            if not self._stopped_by:
+                log.warning(
+                    "The Prefect server has gone, so its UI lacks part of this sweep. No result is lost."
+                )
+        elif self._run_id:
+            flow_runs.wait_until_recorded(self._run_id, self._submitted)
+        if self._stopped_by:
+            raise self._stopped_by
+
+    def _call_flow(self) -> None:
         name = flow_runs.literal(self.store.folder.resolve().name)
-        runner = self.executor.runner(self.concurrency)
         try:
+            runner = self.executor.runner(self.concurrency)
             with tags(flow_runs.folder_tag(self.store)):
                 state = Flow(_sweep, name="sweep", flow_run_name=name, task_runner=runner)(return_state=True)
             if not self._run_id:
                 raise Outage(state.message)
         except Exception as error:
             if not self._run_id:
-                raise Outage(f"Prefect could not start the sweep: {error}") from None
-        if server.answers():
-            flow_runs.wait_until_recorded(self._run_id, self._submitted)
-        else:
-            log.warning("The Prefect server has gone, so its UI lacks part of this sweep. No result is lost.")
-        if self._stopped_by:
-            raise self._stopped_by
+                self._stopped_by = Outage(f"Prefect could not start the sweep: {error}")
 
     def play(self) -> State[Any]:
         """The body of the flow."""
         self._run_id = UUID(flow_run.id)
         try:
             # Tasks would inherit the flow's tag, and a task with a tag asks the server for a slot.
-            with on_interrupt(lambda: self._ended.put(None)), stages.cancelling(), TagsContext():
+            with stages.cancelling(), TagsContext():
                 self._feed()
         except (KeyboardInterrupt, Exception) as error:
             self._stopped_by = error
             return Failed(message=str(error)) if isinstance(error, Exception) else Cancelled(message=RESUME)
+        finally:
+            self._over.set()
         if server.answers():
             flow_runs.summarise(self.store)
         return (
@@ -114,9 +133,10 @@ class Window:
     def _next_result(self) -> Any:
         while True:
             try:
-                if (future := self._ended.get(timeout=QUIET_SECONDS)) is None:
-                    raise KeyboardInterrupt
-                return future.result(raise_on_failure=False)
+                ended = self._ended.get(timeout=QUIET_SECONDS)
+                if isinstance(ended, BaseException):
+                    raise ended
+                return ended.result(raise_on_failure=False)
             except Empty:
                 self.executor.places()  # a cluster that has lost its workers would keep us waiting for ever
             except Exception as error:  # the cluster's own failure

@@ -13,6 +13,7 @@ from prefect.events.worker import EventsWorker
 from prefect.states import Crashed
 
 from analysis.store import Store
+from flows.cli import skip_exit_hooks
 from tasks import stages
 from tasks.spec import EpisodeSpec, digest
 
@@ -63,7 +64,9 @@ def wait_until_recorded(run_id: UUID, episodes: int) -> None:
     }
     query = {"flow_runs": {"id": {"any_": [str(run_id)]}}, "task_runs": ended}
     with contextlib.suppress(Exception), get_client(sync_client=True) as client:
-        EventsWorker.drain_all(timeout=DRAIN_SECONDS)
+        _, undelivered = EventsWorker.drain_all(timeout=DRAIN_SECONDS)  # type: ignore[misc]
+        if undelivered:
+            skip_exit_hooks.set()
         deadline = time.monotonic() + DRAIN_SECONDS
         while time.monotonic() < deadline:
             if client.request("POST", "/task_runs/count", json=query).json() >= episodes:

@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from netgauntlet.home import NO_TELEMETRY, state_dir
 from netgauntlet.tether import Tethered
 
 START_SECONDS = 180
+PATIENCE_SECONDS = 30  # enough for a restart, and less than Prefect retries a request
 UVICORN = f"import gc; gc.set_threshold({YOUNG_OBJECTS}); import uvicorn; uvicorn.main()"
 SERVER_SETTINGS = {
     # The defaults record one task run at a time, and fall minutes behind a sweep.
@@ -32,6 +34,7 @@ SERVER_SETTINGS = {
 CLIENT_SETTINGS = {
     "PREFECT_LOGGING_LEVEL": "WARNING",
     "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",  # the sweep reports failures itself
+    "PREFECT_INTERNAL_LOGGING_LEVEL": "CRITICAL",
     "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "false",
 }
 
@@ -124,6 +127,20 @@ def answers() -> bool:
     from prefect.settings import PREFECT_API_URL
 
     return not _problem(PREFECT_API_URL.value())
+
+
+def outlasts(work: threading.Thread) -> bool:
+    """Waits for `work` to end. False as soon as the server has been silent for PATIENCE_SECONDS."""
+    heard = time.monotonic()
+    while True:
+        work.join(3)
+        if not work.is_alive():
+            return True
+        asked = time.monotonic()
+        if answers():
+            heard = time.monotonic()
+        elif asked - heard > PATIENCE_SECONDS:
+            return False
 
 
 def free_port(wanted: int = 0) -> int:

@@ -11,6 +11,7 @@ import pytest
 
 from analysis import stats, table
 from analysis.store import Store
+from flows import server
 from tests.support import processes
 from tests.support.commands import command, running
 from tests.support.episodes import play
@@ -69,6 +70,38 @@ def test_after_any_signal_nothing_runs_and_the_same_command_plays_only_what_is_m
     assert again.returncode == 0, again.stderr
     assert len(finished(tmp_path / "out", including=kept)) == len(ENDINGS) + 1
     assert "Traceback" not in (tmp_path / "log").read_text()
+
+
+def test_a_sweep_whose_prefect_server_dies_says_so_and_resumes(tmp_path, monkeypatch, prefect_url):
+    asked, dead, resumed = threading.Event(), threading.Event(), threading.Event()
+
+    def script(request):
+        """The first episode outlives the server, and no other ends before the sweep does."""
+        gate = resumed if asked.is_set() else dead
+        asked.set()
+        gate.wait(600)
+        return action("submit", faults=[])
+
+    with ModelServer(script) as model:
+        arguments = "fault=none", "seed=range(3)", "concurrency=1", "out=out", f"llm.base_url={model.url}"
+        with monkeypatch.context() as patch:
+            patch.setenv("NETGAUNTLET_STATE", str(tmp_path / "state"))
+            with (
+                server.serve(server.free_port(), ui=False) as (url, prefect),
+                running("sweep", *arguments, cwd=tmp_path, env={"PREFECT_API_URL": url}) as sweep,
+            ):
+                assert asked.wait(300)
+                started = processes.descendants(sweep.pid)
+                prefect.stop()
+                dead.set()
+                assert sweep.wait(240) == 1
+        until(lambda: not processes.alive(started), 60)
+        log, kept = (tmp_path / "log").read_text(), finished(tmp_path / "out")
+        assert "Prefect server has gone" in log and "Traceback" not in log
+        assert len(kept) == 1 and (tmp_path / "out/report.html").exists()
+        resumed.set()
+        assert command("sweep", *arguments, cwd=tmp_path).returncode == 0
+    assert len(finished(tmp_path / "out", including=kept)) == 3
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a small disk")

@@ -9,8 +9,6 @@ import polars as pl
 import psutil
 import pytest
 
-from analysis.store import Store
-from flows import server
 from netgauntlet.tether import Tethered
 from tests.support import processes
 from tests.support.commands import command, running
@@ -81,24 +79,6 @@ def test_kill_9_at_twenty_random_moments(tmp_path, prefect_url):
     episodes = pl.read_parquet(tmp_path / "out/episodes.parquet")
     assert len(finished(tmp_path / "out", including=kept)) == 150
     assert sorted(episodes.filter(status="scored")["seed"]) == list(range(150))
-
-
-def test_the_prefect_server_dying(tmp_path, monkeypatch):
-    monkeypatch.setenv("NETGAUNTLET_STATE", str(tmp_path / "state"))
-    arguments = [*LIGHT, "seed=range(40)"]
-    with (
-        server.serve(server.free_port(), ui=False) as (url, prefect),
-        running("sweep", *arguments, cwd=tmp_path, env={"PREFECT_API_URL": url}) as sweep,
-    ):
-        until(lambda: len(Store(tmp_path / "out").paths()) > 3)
-        started = processes.descendants(sweep.pid)
-        prefect.stop()
-        sweep.wait(600)
-    until(lambda: not processes.alive(started), 60)
-    kept = finished(tmp_path / "out")
-    assert "Traceback" not in (tmp_path / "log").read_text()
-    assert command("sweep", *arguments, cwd=tmp_path).returncode == 0
-    assert len(finished(tmp_path / "out", including=kept)) == 40
 
 
 def test_two_sweeps_that_both_have_to_build_the_image_after_a_third_was_killed_at_it(tmp_path):
