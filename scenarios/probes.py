@@ -56,12 +56,12 @@ class Reading:
             return f"fails ({self.error or 'no reply'})"
         duplicates = f", {self.duplicates} duplicates" if self.duplicates else ""
         error = f" ({self.error})" if self.error else ""
-        jitter = f", jitter {self.jitter:.0f} ms" if self.rtt > SLOW_MS and self.jitter > SLOW_MS / 2 else ""
+        many = self.sent > 9  # the spread of a service's few answers is the host's doing
+        uneven = many and self.rtt > SLOW_MS and self.jitter > SLOW_MS / 2
+        jitter = f", jitter {self.jitter:.0f} ms" if uneven else ""
         large = f"; with large packets: {self.large}" if self.large else ""
         late = (
-            f", {self.stalled:.0%} very late"
-            if self.rtt <= SLOW_MS and self.stalled >= 0.1 and self.sent > 9
-            else ""
+            f", {self.stalled:.0%} very late" if many and self.rtt <= SLOW_MS and self.stalled >= 0.1 else ""
         )
         return f"{self.loss:.0%} loss, {self.rtt:.2f} ms{late}{jitter}{duplicates}{error}{large}"
 
