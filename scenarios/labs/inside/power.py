@@ -12,7 +12,7 @@ import struct
 from typing import Any
 
 from . import device as devices
-from . import linux, shell
+from . import icmp, linux, shell
 
 BOOT_TIME = 1_700_000_000  # every configuration file gets it, so that no edit stands out
 # The script comes through a pipe, so it is in no file and no process list.
@@ -37,6 +37,7 @@ def prepare(device: str, interfaces: list[str], sysctls: dict[str, str], files: 
     """All of a boot but its script. Ends inside the device, and returns what went wrong; None if it is gone."""
     try:
         with devices.network(device):
+            icmp.shorten_queues(interfaces)
             problems = [problem for name, value in sysctls.items() if (problem := _sysctl(name, value))]
             for interface in ("lo", *interfaces):
                 with contextlib.suppress(OSError):

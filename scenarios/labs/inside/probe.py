@@ -9,7 +9,7 @@ import threading
 import time
 from typing import Any
 
-from . import clients, device, forwarders, state
+from . import clients, device, forwarders, icmp, state
 from .clients import LONGEST_EXTENSION, SO_TIMESTAMPNS
 
 Json = dict[str, Any]
@@ -17,6 +17,7 @@ PACKETS_PER_SECOND = 4000  # well under the cap on a wire
 SILENT_SECONDS, LULL_SECONDS = 0.06, 0.015  # since the first ping, and since the last packet
 WINDOW, WINDOW_SECONDS = 16, 0.5  # pings in flight through forwarders, and the longest wait for them
 IP_MTU_DISCOVER, IP_PMTUDISC_DONT = 10, 0
+PAUSES = (0, 0.05, 0.25, 1, 2)  # seconds before each round. Together they outlast a wait for ARP
 
 
 def measure(
@@ -32,6 +33,29 @@ def measure(
 
     `bare` says that no wire holds packets back, and `software` that processes forward some of them.
     """
+    readings: dict[int, Json] = {}
+    todo = dict(enumerate(checks))
+    for pause in PAUSES:
+        time.sleep(pause)
+        targets = {check["target"] for check in todo.values() if check["kind"] == "icmp"}
+        unsent = {name: icmp.unsent(name) for name in targets}
+        taken = _round(list(todo.values()), count, timeout, size, interval, bare, software)
+        readings |= zip(todo, taken, strict=True)
+        # A reply that the host's kernel had no room for says nothing about the lab.
+        lossy = {n: check for n, check in todo.items() if len(readings[n]["rtts"]) < readings[n]["sent"]}
+        pinged = {check["target"] for check in lossy.values()} & targets
+        muted = {name for name in pinged if icmp.unsent(name) != unsent[name]}
+        todo = {
+            n: check for n, check in lossy.items() if check["kind"] == "icmp" and check["target"] in muted
+        }
+        if not todo:
+            break
+    return list(readings.values())
+
+
+def _round(
+    checks: list[Json], count: int, timeout: float, size: int, interval: float, bare: bool, software: bool
+) -> list[Json]:
     readings: list[Json] = [{"sent": 0, "rtts": [], "duplicates": 0, "error": None} for _ in checks]
     pings = _Pings(size, forwarders.find() if software else [])
     threads = []
