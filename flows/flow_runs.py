@@ -25,12 +25,13 @@ def folder_tag(store: Store) -> str:
 
 
 def episode_tags(spec: EpisodeSpec) -> list[str]:
-    return [stages.EPISODE_TAG, *(f"{key}:{value}" for key, value in _axes(spec).items())]
+    return [stages.EPISODE_TAG, *stages.tags(spec, stages.CONTENDER_AXES)]
 
 
 def episode_name(spec: EpisodeSpec) -> str:
     epoch = f" epoch {spec.identity.epoch}" if spec.identity.epoch else ""
-    return literal(f"{' '.join(_axes(spec).values())} seed {spec.identity.seed}{epoch}")
+    values = (getattr(spec.identity, axis) for axis in (*stages.CASE_AXES, *stages.CONTENDER_AXES))
+    return literal(f"{' '.join(filter(None, values))} seed {spec.identity.seed}{epoch}")
 
 
 def literal(name: str) -> str:
@@ -72,8 +73,3 @@ def wait_until_recorded(run_id: UUID, episodes: int) -> None:
             if client.request("POST", "/task_runs/count", json=query).json() >= episodes:
                 return
             time.sleep(0.1)
-
-
-def _axes(spec: EpisodeSpec) -> dict[str, str]:
-    keys = ("problem", "scenario", "fault", "agent", "llm")
-    return {key: value for key in keys if (value := getattr(spec.identity, key))}

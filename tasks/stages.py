@@ -9,6 +9,7 @@ from weakref import WeakSet
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
+from prefect.context import TaskRunContext
 
 from analysis.record import Record
 from analysis.store import Store
@@ -19,6 +20,7 @@ from tasks.spec import EpisodeSpec
 
 ATTEMPTS = 3
 EPISODE_TAG = "episode"
+CASE_AXES, CONTENDER_AXES = ("problem", "scenario", "fault"), ("agent", "llm")
 _running: WeakSet[Episode] = WeakSet()
 _cancelled = threading.Event()
 _joining = threading.Lock()
@@ -49,6 +51,9 @@ class Job:
 @task(name="episode", tags=[EPISODE_TAG], cache_policy=NO_CACHE, persist_result=False)
 def play(job: Job) -> list[Record]:
     """Returns the record of each attempt."""
+    if context := TaskRunContext.get():
+        # Prefect keeps a thread and a connection for each set of tags that a task starts with.
+        context.task_run.tags = [*context.task_run.tags, *tags(job.spec, CASE_AXES)]
     with unpacked(job.spec, job.files) if job.files else nullcontext(job.spec) as spec:
         records = _attempts(spec, job.attempt, job.out)
     for record in records:
@@ -56,6 +61,10 @@ def play(job: Job) -> list[Record]:
     if records[-1].status not in ("scored", "unsupported"):
         raise EpisodeFailed(records)
     return records
+
+
+def tags(spec: EpisodeSpec, axes: tuple[str, ...]) -> list[str]:
+    return [f"{axis}:{value}" for axis in axes if (value := getattr(spec.identity, axis))]
 
 
 @contextmanager
