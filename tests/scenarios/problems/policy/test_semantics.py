@@ -100,6 +100,10 @@ def few(items):
     return st.lists(items, max_size=2)
 
 
+def several(items):
+    return st.lists(items, min_size=1, max_size=2)
+
+
 def selectors(keys, values):
     keys, values = st.sampled_from(keys), st.sampled_from(values)
     among = {
@@ -137,6 +141,12 @@ SPECS = some(
     ingress=few(some(ports=few(PORTS), **{"from": few(PEERS)})),
     egress=few(some(ports=few(PORTS), to=few(PEERS))),
 )
+# Most of SPECS select no pod, or let all or nothing through.
+NARROW = st.one_of(
+    some({"podSelector": st.just({}), kind: several(rule)})
+    for kind, side in (("ingress", "from"), ("egress", "to"))
+    for rule in (some({"ports": several(PORTS)}), some({side: several(PEERS)}))
+)
 
 
 @pytest.fixture(scope="module")
@@ -160,7 +170,7 @@ def test_random_policies_let_through_what_the_documentation_says(measure, exampl
 
     @seed(0)
     @settings(max_examples=examples, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-    @given(st.lists(st.tuples(st.sampled_from("xyz"), SPECS), min_size=1, max_size=6).map(manifests))
+    @given(st.lists(st.tuples(st.sampled_from("xyz"), SPECS | NARROW), min_size=1, max_size=6).map(manifests))
     def check(documents):
         working = measure(documents)
         assert working == {one for one in CLUSTER.connections if gets_through(documents, one)}
