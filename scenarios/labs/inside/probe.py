@@ -34,20 +34,17 @@ def measure(
     `bare` says that no wire holds packets back, and `software` that processes forward some of them.
     """
     readings: dict[int, Json] = {}
-    todo = dict(enumerate(checks))
+    todo = list(range(len(checks)))
     for pause in PAUSES:
         time.sleep(pause)
-        targets = {check["target"] for check in todo.values() if check["kind"] == "icmp"}
-        unsent = {name: icmp.unsent(name) for name in targets}
-        taken = _round(list(todo.values()), count, timeout, size, interval, bare, software)
+        targets = {n: checks[n]["target"] for n in todo if checks[n]["kind"] == "icmp"}
+        unsent = {name: icmp.unsent(name) for name in set(targets.values())}
+        taken = _round([checks[n] for n in todo], count, timeout, size, interval, bare, software)
         readings |= zip(todo, taken, strict=True)
         # A reply that the host's kernel had no room for says nothing about the lab.
-        lossy = {n: check for n, check in todo.items() if len(readings[n]["rtts"]) < readings[n]["sent"]}
-        pinged = {check["target"] for check in lossy.values()} & targets
-        muted = {name for name in pinged if icmp.unsent(name) != unsent[name]}
-        todo = {
-            n: check for n, check in lossy.items() if check["kind"] == "icmp" and check["target"] in muted
-        }
+        lossy = [n for n in targets if len(readings[n]["rtts"]) < readings[n]["sent"]]
+        muted = {name for name in {targets[n] for n in lossy} if icmp.unsent(name) != unsent[name]}
+        todo = [n for n in lossy if targets[n] in muted]
         if not todo:
             break
     return list(readings.values())
