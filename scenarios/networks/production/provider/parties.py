@@ -135,8 +135,9 @@ def _customer(net: Isp, name: str, homing: str, length: int) -> Party:
         party = _party(net, name, "customer", space.whole, space.lan(slots[0]))
         party.announced = {prefix: "" for slot in slots for prefix in space.part(slot, length).values()}
         party.length = length
-        _register(net, party)
     party.homing = homing
+    if party.asn:
+        _register(net, party)
     return party
 
 
