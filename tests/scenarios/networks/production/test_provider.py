@@ -103,6 +103,14 @@ def test_the_workload_uses_both_families_and_every_kind(size, seed):
     assert any(flow.kind == "job" for flow in flows) and sum(not flow.allowed for flow in flows) >= 5
 
 
+def test_no_old_roa_makes_a_customer_invalid():
+    for net in (network("s", seed) for seed in range(100)):
+        roas = json.loads(net["rpki1"].files[ROAS])["roas"]
+        for oddity in net.operations.oddities:
+            if found := re.match(r"a second ROA for (\S+)", oddity.what):
+                assert sum(roa["prefix"] == found[1] for roa in roas) == 2
+
+
 def test_the_rpki_cache_reads_a_local_file():
     files = network("s", 0)["rpki1"].files
     assert f"STAYRTR_CACHE={ROAS}\n" in files["/etc/default/stayrtr"]
