@@ -17,6 +17,7 @@ from .taps import Packet
 
 Json = dict[str, Any]
 KINDS = clients.KINDS | web.KINDS
+SMALL_BYTES = 4000
 WEB_TRIES = 3  # unless the caller wants them all
 PACKETS_PER_SECOND = 4000  # well under the cap on a wire
 SILENT_SECONDS, LULL_SECONDS = 0.06, 0.015  # since the first ping, and since the last packet
@@ -96,14 +97,19 @@ def _round(
         {"sent": 0, "rtts": [], "marks": [], "tokens": [], "duplicates": 0, "error": None} for _ in checks
     ]
     pings = _Pings(size, forwarders.find() if software else [])
-    threads = []
+    threads, downloads = [], []
     for check, reading in zip(checks, readings, strict=True):
         if check["kind"] == "icmp":
             pings.add(check, reading)
+            continue
+        threads.append(threading.Thread(target=_attempt, args=(check, reading, count, timeout)))
+        if check["kind"] == "web" and check["size"] > SMALL_BYTES:
+            downloads.append(threads[-1])
         else:
-            threads.append(threading.Thread(target=_attempt, args=(check, reading, count, timeout)))
             threads[-1].start()
     pings.run(count, interval, timeout, bare)
+    for thread in downloads:  # on a slow circuit, our pings would have queued behind them
+        thread.start()
     for thread in threads:
         thread.join()
     return readings
