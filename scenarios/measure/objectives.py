@@ -1,5 +1,6 @@
 """Measures what a production network's operator owes: its services over a cycle, its exports and its drills."""
 
+import contextlib
 import json
 import math
 import time
@@ -171,6 +172,13 @@ def _worded(found: dict[Flow, str]) -> list[str]:
 
 def rehearse(lab: Lab, drill: Drill) -> dict[Flow, str]:
     """Brings the failure about, and ends it. Returns the flows that did not come back in time."""
+    with failure(lab, drill) as failing:
+        return {flow: f"with {drill.name}: {text}" for flow, text in failing.items()}
+
+
+@contextlib.contextmanager
+def failure(lab: Lab, drill: Drill) -> Iterator[dict[Flow, str]]:
+    """The drill's cables stay cut for as long as this lasts."""
     ports = [Port(*port) for port in drill.cut]
     before = {port: lab.impairments.get(port) for port in ports}
     allowed = [flow for flow in lab.network.flows if flow.allowed and flow.kind != "dhcp"]
@@ -180,7 +188,7 @@ def rehearse(lab: Lab, drill: Drill) -> dict[Flow, str]:
     try:
         for port in ports:
             lab.impair(port, Impairment(cut=True))
-        failing = _left_after(lab, flows, drill.seconds)
+        yield _left_after(lab, flows, drill.seconds)
     finally:
         for port, impairment in before.items():
             lab.impair(port, impairment)
@@ -189,7 +197,6 @@ def rehearse(lab: Lab, drill: Drill) -> dict[Flow, str]:
             break
     probes.settle(lab)
     _left_after(lab, flows, lab.network.patience_seconds)
-    return {flow: f"with {drill.name}: {text}" for flow, text in failing.items()}
 
 
 def failed_drills(lab: Lab) -> Iterator[dict[Flow, str]]:

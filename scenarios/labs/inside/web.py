@@ -83,8 +83,10 @@ class Connection:
                     raise TimeoutError(f"timed out {stage}") from None
             except ssl.SSLCertVerificationError as error:
                 raise OSError(f"TLS: {error.verify_message}") from None
+            except ssl.SSLError as error:
+                raise OSError(f"{error.reason or 'closed'} {stage}") from None
             except OSError as error:
-                raise type(error)(f"{getattr(error, 'reason', error.strerror)} {stage}") from None
+                raise type(error)(f"{error.strerror} {stage}") from None
 
 
 def web(check: Json, timeout: float) -> float:

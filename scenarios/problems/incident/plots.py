@@ -16,11 +16,12 @@ from scenarios.labs.lab import Impairment, Lab
 from scenarios.measure import objectives, probes
 from scenarios.measure.facts import Facts
 from scenarios.network import Flow, Port
-from scenarios.problems.incident import outside, witness
+from scenarios.problems.incident import outside, standby, witness
 from scenarios.problems.repair.tools import RepairTools
 
 MOST_TRIES = 12  # of a fault that turns out not to suit its kind. Each is undone on the same lab
 FEW = 1 / 3  # of the flows
+MUTATED = 0.8  # the share of faults on a backup path that are from no list
 
 
 class Plot(Incident):
@@ -80,9 +81,12 @@ class Plot(Incident):
             "None suited its kind: " + ", ".join(f"{name} at {site}" for name, site in self.skipped)
         )
 
-    def sites(self, fault: Fault) -> list[Site]:
+    def barred(self) -> set[str]:
         barred = {one.name for one in self.facts.network.devices if one.owner or one.role == "host"}
-        barred |= {device for one in self.injected for device in one.site.devices}
+        return barred | {device for one in self.injected for device in one.site.devices}
+
+    def sites(self, fault: Fault) -> list[Site]:
+        barred = self.barred()
         found = [site for site in fault.sites(self.facts) if barred.isdisjoint(site.devices)]
         Random(f"{self.seed}/{fault.name}").shuffle(found)
         return found
@@ -130,6 +134,28 @@ class Plot(Incident):
             self.pass_over()
         return one
 
+    def on_standby(self) -> Injected:
+        """A fault that only a drill shows. The catalogue has few of them, so most are mutations."""
+        assert self.facts.network.operations
+        fault, drills = standby.StandbyMutation(), list(self.facts.network.operations.drills)
+        self.rng.shuffle(drills)
+        for drill in drills if self.rng.random() < MUTATED else ():
+            for site in fault.promising(self.lab, self.facts, drill, self.barred(), self.rng_for):
+                one = self.put(fault, site)
+                if self.is_harmless():
+                    one.seen = objectives.rehearse(self.lab, drill)
+                if one.seen:
+                    return one
+                self.pass_over()
+        return self.find(lambda fault: fault.symptom is FailsDrill)
+
+    def is_harmless(self) -> bool:
+        probes.settle(self.lab)
+        with contextlib.suppress(Invalid):
+            if any(not probes.service_complaints(self.lab) for _ in probes.attempts(10)):
+                return not objectives.complaints(self.lab)
+        return False
+
     def is_faint(self, one: Injected) -> bool:
         """It touches few flows, and none of their sources is at fault."""
         sources = {flow.source for flow in one.seen}
@@ -155,7 +181,7 @@ class Latent(Plot):
 
     def arrange(self) -> None:
         exposed = self.rng.random() < 0.5
-        one = self.find(lambda fault: fault.symptom is FailsDrill)
+        one = self.on_standby()
         assert self.facts.network.operations
         reading = next(iter(one.seen.values()))
         drill = next(
@@ -228,21 +254,14 @@ class Interacting(Plot):
 
     def _interact(self, fault: Fault, first: Half, second: Half) -> bool:
         self.put(fault, *second[:2])
-        if not self._is_harmless():
+        if not self.is_harmless():
             return False
         self.take_back()
         one = self.put(fault, *first[:2])
-        if not self._is_harmless():
+        if not self.is_harmless():
             return False
         one.seen = self.measure(self.put(fault, *second[:2]))
         return bool(one.seen)
-
-    def _is_harmless(self) -> bool:
-        probes.settle(self.lab)
-        with contextlib.suppress(Invalid):
-            if any(not probes.service_complaints(self.lab) for _ in probes.attempts(10)):
-                return not objectives.complaints(self.lab)
-        return False
 
 
 class External(Plot):
