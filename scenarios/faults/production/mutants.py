@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from ipaddress import ip_address, ip_network
+from ipaddress import IPv4Network, ip_address, ip_network
 from random import Random
 
 from scenarios.faults import texts
@@ -139,7 +139,7 @@ def _narrowed(line: str, rng: Random) -> list[str]:
     if not blocks or re.match(r" *(network|ip route) ", line):
         return []
     found = rng.choice(blocks)
-    half = next(ip_network(found[0], strict=False).subnets())
+    half = next(IPv4Network(found[0], strict=False).subnets())
     longest = re.search(r" [lg]e (\d+)", line)
     fits = not longest or int(longest[1]) > half.prefixlen
     return [f"{line[: found.start()]}{half}{line[found.end() :]}"] if fits else []

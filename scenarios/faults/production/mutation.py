@@ -4,12 +4,14 @@ import contextlib
 import time
 from collections.abc import Sequence
 from random import Random
+from typing import ClassVar
 
 from netgauntlet.core import Invalid, Outage
 from scenarios.faults.base import Change, Site
 from scenarios.faults.production import mutants
 from scenarios.faults.production.base import Fails, ProductionFault
 from scenarios.faults.steps import Run, Vtysh, vtysh_command
+from scenarios.faults.symptoms import Symptom
 from scenarios.labs.inside import state
 from scenarios.labs.lab import Lab
 from scenarios.measure import probes
@@ -27,7 +29,7 @@ class Mutation(ProductionFault):
 
     name = "mutation"
     family = "mutation"
-    symptom = Fails
+    symptom: ClassVar[type[Symptom]] = Fails
 
     def sites(self, facts: Facts) -> list[Site]:
         return sample(facts, mutants.sites(facts, mutants.passing(facts)))
