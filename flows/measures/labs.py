@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import median
 
@@ -12,6 +12,7 @@ from flows.measures import Row, in_turns
 from flows.planning.plan import single
 from netgauntlet.core import Outage
 from scenarios.labs.lab import Lab
+from scenarios.problems.tools import LabTools
 from scenarios.problems.worlds import LabWorld
 from tasks.episode import Episode
 
@@ -51,6 +52,28 @@ def command(repeats: int) -> Row:
         # A turn is many commands: Docker goes on working after each, which the other side would pay for.
         samples = in_turns(3 * repeats, sides)
     return Row("One command in a device", "ms", samples, at_least=15)
+
+
+def vtysh(repeats: int) -> Row:
+    def turn(call: Callable[[str], str], sign: str, number: int) -> float:
+        routers = [device.name for device in lab.network.devices if device.neighbours]
+        return median(timed(call, name, sign) for name in 3 * routers)
+
+    def timed(call: Callable[[str], str], device: str, sign: str) -> float:
+        began = time.perf_counter()
+        if sign not in call(device):
+            raise Outage("A command did not answer.")
+        return 1000 * (time.perf_counter() - began)
+
+    with healthy() as (lab, _):
+        tools = LabTools(lab)
+        sides = {
+            "vtysh": partial(turn, lambda name: tools.vtysh(name, "show ip ospf neighbor"), "Full"),
+            "echo": partial(turn, lambda name: tools.exec(name, "echo here"), "here"),
+        }
+        samples = in_turns(3 * repeats, sides)
+        whole = turn(lambda name: tools.vtysh(name, "show running-config"), "router ospf", 0)
+    return Row("The vtysh tool", "ms", samples, at_most=4, also={"ms for show running-config": whole})
 
 
 def scale(repeats: int) -> Row:

@@ -12,6 +12,7 @@ from scenarios.faults.steps import vtysh_command
 from scenarios.labs.lab import Lab, Result
 from scenarios.measure import probes
 from scenarios.network import Flow, Port
+from scenarios.problems import shows
 from scenarios.problems.actions import Action, Failed, Misuse, compose
 from scenarios.problems.naming import no_device
 
@@ -58,6 +59,8 @@ class LabTools:
         ]
         if not lines:
             raise Misuse("vtysh needs at least one command")
+        if (shown := shows.directly(self.lab, self.own(device), lines, OUTPUT_BYTES)) is not None:
+            return _text(shown)
         return self._run(device, vtysh_command(lines))
 
     def reachability(self) -> str:

@@ -15,7 +15,7 @@ from . import device, linux, netlink, shell
 Json = dict[str, Any]
 TC_HEADER, TCA_STATS, QUEUE_LENGTH = 20, 3, 28  # the size of tcmsg; an attribute, and where its qlen lies
 LONGEST_BUSY = 2.0
-VTY_SECONDS = 5
+VTY_SECONDS, SHOW_SECONDS = 5, 1
 
 
 class DeviceState(TypedDict):
@@ -88,6 +88,22 @@ def vty(requests: Sequence[tuple[str, str, Sequence[str]]]) -> list[str | None]:
     return answers
 
 
+def show(name: str, requests: Sequence[tuple[str, str]]) -> str | None:
+    """What vtysh prints for each (daemon, command). None unless all succeed, since its errors are its own."""
+    outputs = []
+    try:
+        for daemon, command in requests if device.answers(name) else ():
+            with connect(name, daemon) as terminal:
+                terminal.settimeout(SHOW_SECONDS)
+                converse(terminal, "enable")
+                if (reply := _reply(terminal, command))[-1]:
+                    return None
+                outputs.append(reply[:-4].decode(errors="replace"))
+    except (OSError, device.Down):
+        return None
+    return "".join(outputs) if outputs else None
+
+
 def empty_logs(names: list[str]) -> None:
     for name in names:
         with contextlib.suppress(OSError, device.Down), device.file(name, "/var/log/frr/frr.log") as path:
@@ -104,6 +120,10 @@ def connect(name: str, daemon: str) -> Iterator[socket.socket]:
 
 
 def converse(terminal: socket.socket, command: str) -> str:
+    return _reply(terminal, command)[:-4].decode(errors="replace")
+
+
+def _reply(terminal: socket.socket, command: str) -> bytearray:
     terminal.sendall(command.encode() + b"\0")
     reply = bytearray()
     while reply[-4:-1] != b"\0\0\0":  # then one byte of status
@@ -111,7 +131,7 @@ def converse(terminal: socket.socket, command: str) -> str:
         if not data or len(reply) > 16 << 20:
             raise OSError("no answer")
         reply += data
-    return reply[:-4].decode(errors="replace")
+    return reply
 
 
 def _programs(pids: list[int]) -> set[str]:

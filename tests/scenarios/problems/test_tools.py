@@ -3,6 +3,9 @@ import re
 import pytest
 import yaml
 
+from scenarios.faults.steps import vtysh_command
+from scenarios.problems import shows
+from scenarios.problems.tools import LabTools
 from tests.support.episodes import prepared
 
 
@@ -41,3 +44,34 @@ def test_the_design_document_tells_the_truth_about_a_healthy_lab(step):
     assert address in step("exec", {"device": "h1", "command": "ip address show eth0"})
     assert design["allowed_flows"] and design["forbidden_flows"]
     assert list(yaml.safe_load(step("describe_network", {"device": "h1"}))["devices"]) == ["h1"]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "commands"),
+    [
+        (
+            "ospf",
+            ["show ip ospf route", "sh ip ospf border-routers", "show interface brief", "show ipv6 route"],
+        ),
+        ("bgp", ["show ip bgp", "show bgp ipv4 unicast json", "sho ip route summary", "show evpn vni"]),
+        ("isis", ["show isis hostname", "show isis topology", "show isis interface"]),
+    ],
+)
+def test_a_show_that_skips_vtysh_prints_what_vtysh_would(scenario, commands):
+    with prepared(f"scenario={scenario} fault=none") as episode:
+        lab, tools = episode.world.lab, LabTools(episode.world.lab)
+        router = next(device.name for device in lab.network.devices if device.neighbours)
+        for lines in [commands, *([line] for line in commands)]:
+            assert shows.directly(lab, router, lines, 200) == lab.run(
+                router, vtysh_command(lines), max_bytes=200
+            )
+            assert tools.vtysh(router, lines) == tools.exec(router, vtysh_command(lines))
+        for line in (
+            "show ip route nonsense",
+            "show ip rip",
+            "show ip route | include O",
+            "show ip route-map",
+        ):
+            assert shows.directly(lab, router, [line], 200) is None
+        lab.halt(router)
+        assert "does not respond" in tools.vtysh(router, commands)
