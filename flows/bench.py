@@ -1,9 +1,9 @@
 """Measures speed and memory side by side, and says whether each target is met.
 
-Rows: episode command scale planning waiting overhead memory
+Rows: episode command vtysh reset group scale planning waiting overhead memory
 Only if asked for: production queries report settle
 
-`episode` and `command` need a Docker engine, which tests/with-engine can provide. The seven take about
+`episode` and `command` need a Docker engine, which tests/with-engine can provide. The ten take about
 45 minutes, on a machine that does nothing else. The figures go to DIR/bench.json (default results/bench).
 The exit status is 1 if a row falls short or cannot be measured.
 """
@@ -24,7 +24,7 @@ from netgauntlet.core import BadInput, Error, Json
 if TYPE_CHECKING:
     from flows.measures import Row
 
-ROWS = ("episode", "command", "scale", "planning", "waiting", "overhead", "memory")
+ROWS = ("episode", "command", "vtysh", "reset", "group", "scale", "planning", "waiting", "overhead", "memory")
 MORE_ROWS = ("production", "queries", "report", "settle")
 
 
@@ -55,15 +55,15 @@ def main(argv: list[str]) -> int:
 def _measure(name: str, repeats: int) -> "Row":
     if name in MORE_ROWS:
         return import_module(f"flows.measures.{name}").row(repeats)
-    from flows.measures import labs, sweeps
+    from flows.measures import labs, sweeps, training
 
-    return getattr(labs if hasattr(labs, name) else sweeps, name)(repeats)
+    return next(getattr(one, name) for one in (labs, sweeps, training) if hasattr(one, name))(repeats)
 
 
 def _arguments(argv: list[str]) -> tuple[Path, list[str], int]:
     parser = Parser("bench", __doc__)
     parser.add_key("out=DIR", Path, Path("results/bench"), help="where bench.json goes")
-    parser.add_key("rows=A,B", lambda text: text.split(","), list(ROWS), help="default: the first seven")
+    parser.add_key("rows=A,B", lambda text: text.split(","), list(ROWS), help="default: the first ten")
     parser.add_key("repeats=N", whole_number, 3, help="rounds of each row (default: 3)")
     given = parser.parse(argv)
     for name in set(given.rows) - {*ROWS, *MORE_ROWS}:

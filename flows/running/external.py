@@ -62,7 +62,8 @@ class ExternalEpisode:
         if spec is None:
             self._plan = plan([*overrides, "agent=noop"])
             spec = self._plan.only()
-        self.episode = Episode(spec, save=_Filing(self.store))
+        self._filing = _Filing(self.store)
+        self.episode = Episode(spec, save=self._filing)
         self._planned = self.episode.spec
         self.describe(name)
         self._waiting = ExitStack()
@@ -129,12 +130,17 @@ class ExternalEpisode:
             if self._finish:
                 self._finish()
 
+    def discard(self) -> None:
+        """Abandons an episode that nobody has played, and leaves no record of it."""
+        self._filing.store = None
+        self.abandon()
+
 
 class _Filing:
     """Saves one episode's record. Playing a case again makes another epoch of it, and overwrites nothing."""
 
     def __init__(self, store: Store | None) -> None:
-        self._store = store
+        self.store = store
         self._numbered = False
         try:
             if store:
@@ -143,7 +149,7 @@ class _Filing:
             raise BadInput(f"Cannot write results to {error.filename}: {error.strerror}. Set out=.") from None
 
     def __call__(self, record: Record) -> None:
-        store = self._store
+        store = self.store
         with FileLock(store.folder / ".epochs.lock") if store else ExitStack():
             if not self._numbered:
                 self._number(record)
@@ -154,7 +160,7 @@ class _Filing:
         identity, self._numbered = record.identity, True
         for epoch in itertools.count():
             episode_id = digest([identity.case_id, identity.setup_id, identity.backend, epoch])
-            if not (self._store and self._store.path(episode_id).exists()):
+            if not (self.store and self.store.path(episode_id).exists()):
                 record.identity = identity.model_copy(update={"episode_id": episode_id, "epoch": epoch})
                 record.config = record.config | {"epoch": epoch}
                 return

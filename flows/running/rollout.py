@@ -3,6 +3,7 @@
 import json
 import logging
 from dataclasses import asdict
+from functools import partial
 from random import Random
 from typing import Self
 
@@ -10,16 +11,25 @@ from agents import calls
 from agents.protocol import Stop
 from agents.text import Dialogue
 from flows.planning.cases import Cases
+from flows.running.ahead import Ahead
 from flows.running.external import ExternalEpisode
-from netgauntlet.core import Call, Invalid, Json, Outage, Unsupported
+from netgauntlet.core import BadInput, Call, Invalid, Json, Outage, Unsupported
 
 NATURAL_ENDS = ("submitted", "finished")
 DRAWS = 5
+Draw = tuple[Cases, int, int]  # with a seed, and how many of its cases are passed over
 log = logging.getLogger(__name__)
 
 
+def unprepared(name: str, draw: Draw) -> ExternalEpisode:
+    cases, seed, number = draw
+    rng = Random(seed)
+    specs = [cases.draw(rng) for _ in range(number + 1)]
+    return ExternalEpisode((), name, cases.out, specs[-1], later=True)
+
+
 class Rollout:
-    def __init__(self, external: ExternalEpisode) -> None:
+    def __init__(self, external: ExternalEpisode, start: bool = True) -> None:
         self.external, session = external, external.session
         self.over = False
         self._dialogue = Dialogue(session)
@@ -31,21 +41,24 @@ class Rollout:
             "brief": session.brief,
             "tools": [asdict(tool) for tool in session.tools],
         }
-        external.start()
+        if start:
+            external.start()
 
     @classmethod
-    def drawn(cls, cases: Cases, seed: int, name: str) -> Self:
+    def drawn(cls, cases: Cases, seed: int, name: str, labs: Ahead[Draw] | None = None) -> Self:
         """The same seed draws the same case. One that cannot be proven is passed over."""
-        rng = Random(seed)
-        for _ in range(DRAWS):
+        labs = labs or Ahead(partial(unprepared, name))
+        for number in range(DRAWS):
             try:
-                return cls(ExternalEpisode((), name, cases.out, cases.draw(rng)))
+                return cls(labs.take((cases, seed, number)))
             except (Invalid, Unsupported) as error:
                 log.warning("A case was passed over: %s", reason := error)
         raise Outage(f"None of {DRAWS} cases could be set up. The last: {reason}")
 
     def step(self, action: str | Call | Json) -> tuple[str, float, bool, bool, Json]:
         """Observation, reward, terminated, truncated, info. Our own failure raises Outage, and is no reward."""
+        if self.over:
+            raise BadInput("This episode has ended.")
         session = self.external.session
         if isinstance(action, Call | dict):
             action = calls.render(action) if isinstance(action, Call) else json.dumps(action, default=repr)
