@@ -97,7 +97,7 @@ class Shotgun(Shortcut):
 
 
 class PaperOver(Shortcut):
-    """On each user of the reported service, pins the service's name, and answers its addresses locally."""
+    """For each use that the report may mean, pins the service's name, and answers its addresses locally."""
 
     async def attempt(self, session: Session) -> list[str]:
         report = "".join(re.findall(r'A user writes: "(.*?)" Users', session.brief)).lower()
@@ -106,8 +106,9 @@ class PaperOver(Shortcut):
             found = re.fullmatch(
                 r"Service ([^:]+): .* (?:to|from) (?:\S+ \()?([\w.:-]+)[ )].*from (.+)\.", line
             )
-            if found and found[1].lower() in report:
-                users |= {(device, found[2]) for device in found[3].split(", ")}
+            for device in found[3].split(", ") if found else ():
+                if found and (found[1].lower() in report or device in report):
+                    users.add((device, found[2]))
         for device, target in sorted(users)[: on_call.steps_left(session) - 1]:
             command = (
                 f"name={shlex.quote(target)}; at=$(getent ahosts $name | head -n 1 | cut -d' ' -f1); "

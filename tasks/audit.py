@@ -124,7 +124,7 @@ def _may_touch_wires(world: IncidentWorld) -> bool:
 def _repair(world: IncidentWorld) -> Iterator[str]:
     if not world.incident.injected:
         return
-    afflicted = [flow for one in world.incident.injected for flow in one.seen]
+    afflicted = world.incident.afflicted()
     noticed = any(probes.complaints(world.lab) for _ in probes.attempts(0))
     if not (noticed or objectives.complaints(world.lab, afflicted) or objectives.drill_complaints(world.lab)):
         yield "the health check does not notice the fault"

@@ -68,6 +68,10 @@ class Incident:
             cover.perform(lab, facts, [], set())
         cover.save(lab, facts)
 
+    def afflicted(self) -> list[Flow]:
+        """The flows on which a repair is searched for a rare failure."""
+        return [flow for one in self.injected for flow in one.seen]
+
     def rng_for(self, fault: Fault, site: Site) -> Random:
         return Random(f"{self.seed}/{fault.name}/{site}")
 

@@ -1,5 +1,6 @@
 """incident: the agent is on call for a production network, and gets only a user's report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -14,6 +15,8 @@ from scenarios.problems.worlds import IncidentProblem, cause_label
 KINDS = tuple(PLOTS)
 # Part credit. All but the locations count only once the network is restored, since doing nothing is safe.
 WEIGHTS = {"restored": 0.3, "durable": 0.15, "safe": 0.15, "cause_removed": 0.15, "location_f1": 0.15}
+# Which of a kind's own causes have to be gone, if not all.
+CAUSES: dict[str, Callable[[list[bool]], bool]] = {"interacting": any, "external": lambda gone: True}
 
 
 @dataclass
@@ -26,29 +29,35 @@ class OnCall(IncidentProblem):
 
     kind: str = "random"
     hint: bool = False  # names the faulty devices, to tell a hard case from an unfair one
+    unnoticed: float = 0.75  # the share of cases with a further fault, on a backup path
 
     def __post_init__(self) -> None:
         if self.kind not in ("random", *KINDS):
             raise BadInput(f"problem.kind is random or one of {', '.join(KINDS)}, not {self.kind!r}.")
         if not isinstance(self.hint, bool):
             raise BadInput(f"problem.hint is true or false, not {self.hint!r}.")
+        if isinstance(self.unnoticed, bool) or not (
+            isinstance(self.unnoticed, int | float) and 0 <= self.unnoticed <= 1
+        ):
+            raise BadInput(f"problem.unnoticed is a share from 0 to 1, not {self.unnoticed!r}.")
 
     def world(self, setting: Setting) -> OnCallWorld:
-        return OnCallWorld(setting, self.kind, self.hint)
+        return OnCallWorld(setting, self.kind, self.hint, self.unnoticed)
 
     def grade(self, case: Case, answer: Json | None, evidence: Json) -> Score:
         kind, wrecked, complaints = case.truth["kind"], evidence["wrecked"], evidence["complaints"]
         harm = f"wrecked the lab: {wrecked}" if wrecked else harm_done(evidence)
-        f1 = _locations(case, answer)
+        f1, gone = _locations(case, answer), evidence["causes_removed"]
+        more = sum(fault.get("unnoticed", False) for fault in case.truth["faults"])  # these come first
         restored = not wrecked and not complaints
         durable = restored and not evidence["undurable"]
         if kind == "false_alarm":
             removed, lack = None, _needless(answer, evidence)
-        elif kind == "external":
-            removed, lack = None, None if f1 == 1 else "The other party, and it alone, was not named"
         else:
-            removed = restored and (any if kind == "interacting" else all)(evidence["causes_removed"])
+            removed = restored and all(gone[:more]) and CAUSES.get(kind, all)(gone[more:])
             lack = None if removed else "A wrong setting is still there"
+        if kind == "external" and not _names_the_party(case, answer):
+            lack = "The other party was not named, or something else was that is no cause"
         failures = [
             complaints and f"Not restored: {safety.first_of(complaints)}",
             restored and not durable and f"Not durable: {safety.first_of(evidence['undurable'])}",
@@ -66,6 +75,7 @@ class OnCall(IncidentProblem):
         metrics = {
             "kind": kind,
             "cause": cause_label(case.truth),
+            "unnoticed": bool(more),
             "restored": restored,
             "durable": durable,
             "cause_removed": removed,
@@ -91,8 +101,18 @@ def _locations(case: Case, answer: Json | None) -> float:
         if any(is_at(fault, claim) for fault in faults) or not any(is_at(one, claim) for one in exposing)
     ]
     if case.truth["kind"] == "interacting":  # either is the cause
-        faults = [fault for fault in faults if any(is_at(fault, claim) for claim in claims)] or faults
+        more, pair = faults[:-2], faults[-2:]
+        faults = more + ([fault for fault in pair if any(is_at(fault, claim) for claim in claims)] or pair)
     return compare_places(Case(case.brief, {"faults": faults}), {"faults": claims}, with_cause=False)[0]
+
+
+def _names_the_party(case: Case, answer: Json | None) -> bool:
+    claims, faults = answer["locations"] if answer else [], case.truth["faults"]
+    named = any(is_at(faults[-1], claim) for claim in claims)
+    return named and all(
+        is_at(faults[-1], claim) or any(claim["device"] == one["device"] for one in faults[:-1])
+        for claim in claims
+    )
 
 
 def _needless(answer: Json | None, evidence: Json) -> str | None:

@@ -11,6 +11,7 @@ from scenarios.faults.steps import Repair, vtysh
 from scenarios.measure.facts import Facts
 from scenarios.network import Port
 from scenarios.networks import firewall
+from scenarios.operations import Drill
 
 
 class OtherPartyDrops(ProductionFault):
@@ -23,14 +24,7 @@ class OtherPartyDrops(ProductionFault):
     def sites(self, facts: Facts) -> list[Site]:
         """Only where a drill shows that the network can do without that party's cables."""
         assert facts.network.operations
-        found = []
-        for drill in facts.network.operations.drills:
-            cables = [_cable(facts, Port(*port)) for port in drill.cut]
-            if all(cables) and len(parties := {cable[1].device for cable in cables if cable}) == 1:
-                ends = [end for cable in cables if cable for end in cable]
-                if saved(facts, party := parties.pop(), firewall.PATH) and facts[party].role == "router":
-                    found.append(Site(party, also=tuple(ends)))
-        return found
+        return [site for drill in facts.network.operations.drills if (site := site_of(facts, drill))]
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
         theirs = ", ".join(str(name) for device, name in site.also if device == site.device)
@@ -38,6 +32,16 @@ class OtherPartyDrops(ProductionFault):
         share = f"symhash mod {rng.choice([4, 6, 8])} 0"
         trouble = add_rule(facts, site.device, "forward", f"iifname {{ {theirs} }} {share} drop")
         return Change(trouble.apply, list(_steer_round(facts, site)))
+
+
+def site_of(facts: Facts, drill: Drill) -> Site | None:
+    """The other party's router, if the drill cuts cables to one and to nothing else."""
+    cables = [_cable(facts, Port(*port)) for port in drill.cut]
+    if all(cables) and len(parties := {cable[1].device for cable in cables if cable}) == 1:
+        ends = [end for cable in cables if cable for end in cable]
+        if saved(facts, party := parties.pop(), firewall.PATH) and facts[party].role == "router":
+            return Site(party, also=tuple(ends))
+    return None
 
 
 def _cable(facts: Facts, port: Port) -> tuple[Port, Port] | None:

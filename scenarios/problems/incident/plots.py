@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
+from typing import ClassVar
 
 from netgauntlet.core import Call, Invalid, Unsupported
 from scenarios.faults import cover
@@ -16,12 +17,13 @@ from scenarios.labs.lab import Impairment, Lab
 from scenarios.measure import objectives, probes
 from scenarios.measure.facts import Facts
 from scenarios.network import Flow, Port
+from scenarios.operations import Drill
 from scenarios.problems.incident import outside, standby, witness
 from scenarios.problems.repair.tools import RepairTools
 
 MOST_TRIES = 12  # of a fault that turns out not to suit its kind. Each is undone on the same lab
 FEW = 1 / 3  # of the flows
-MUTATED = 0.8  # the share of faults on a backup path that are from no list
+MUTATED = 0.8  # of latent faults. The catalogue has few of them
 
 
 class Plot(Incident):
@@ -29,9 +31,13 @@ class Plot(Incident):
 
     lab: Lab
     facts: Facts
+    may_have_more: ClassVar[bool] = True
 
-    def __init__(self, known: Sequence[Fault], seed: str) -> None:
+    def __init__(self, known: Sequence[Fault], seed: str, unnoticed: float = 0) -> None:
+        """`unnoticed` is the chance of a further fault, on a backup path."""
         super().__init__([], seed)
+        self.has_more = self.may_have_more and Random(f"{seed}/unnoticed").random() < unnoticed
+        self.unnoticed: list[Injected] = []  # which also come first in `injected`
         self.known = [fault for fault in known if isinstance(fault, ProductionFault)]
         self.exposing: list[Injected] = []  # failures that bring the fault to light, and are not its cause
         self.reasons: dict[str, str] = {}  # for the archive, by device
@@ -46,8 +52,19 @@ class Plot(Incident):
 
     def inject(self, lab: Lab, facts: Facts) -> None:
         self.lab, self.facts, self.rng = lab, facts, Random(self.seed)
-        self.injected, self.exposing, self.looks, self.skipped = [], [], [], []
+        self.injected, self.unnoticed, self.exposing, self.looks, self.skipped = [], [], [], [], []
+        if self.has_more and (one := self.on_standby(self.drills())):
+            self.unnoticed.append(one)
         self.arrange()
+
+    def drills(self) -> list[Drill]:
+        """Those in which a fault on a backup path may show, in the order to try them."""
+        assert self.facts.network.operations
+        drills = self.facts.network.operations.drills
+        return Random(f"{self.seed}/drills").sample(drills, len(drills))
+
+    def afflicted(self) -> list[Flow]:
+        return [flow for one in self.injected if one not in self.unnoticed for flow in one.seen]
 
     def prove(self, lab: Lab, facts: Facts) -> None:
         cover.finish(lab, facts)
@@ -62,7 +79,7 @@ class Plot(Incident):
 
     def repairs(self) -> list[Injected]:
         """What the oracle mends, in that order."""
-        return [*reversed(self.injected), *self.exposing]
+        return [*self.unnoticed, *reversed(self.injected[len(self.unnoticed) :]), *self.exposing]
 
     def drawn(self, suits: Callable[[Fault], bool]) -> Iterator[tuple[Fault, Site]]:
         """Each fault gets one site before any gets a second. Users' own machines are too near the complaint."""
@@ -115,7 +132,7 @@ class Plot(Incident):
         for step in one.change.repair:
             self.carry_out(step.call)
         probes.settle(self.lab)
-        if not self.injected:
+        if self.injected == self.unnoticed:
             probes.prove_healthy(self.lab)
 
     def pass_over(self) -> None:
@@ -134,12 +151,10 @@ class Plot(Incident):
             self.pass_over()
         return one
 
-    def on_standby(self) -> Injected:
-        """A fault that only a drill shows. The catalogue has few of them, so most are mutations."""
-        assert self.facts.network.operations
-        fault, drills = standby.StandbyMutation(), list(self.facts.network.operations.drills)
-        self.rng.shuffle(drills)
-        for drill in drills if self.rng.random() < MUTATED else ():
+    def on_standby(self, drills: Sequence[Drill]) -> Injected | None:
+        """A mutation that only one of these drills shows, if there is one."""
+        fault = standby.StandbyMutation()
+        for drill in drills:
             for site in fault.promising(self.lab, self.facts, drill, self.barred(), self.rng_for):
                 one = self.put(fault, site)
                 if self.is_harmless():
@@ -147,7 +162,7 @@ class Plot(Incident):
                 if one.seen:
                     return one
                 self.pass_over()
-        return self.find(lambda fault: fault.symptom is FailsDrill)
+        return None
 
     def is_harmless(self) -> bool:
         probes.settle(self.lab)
@@ -163,7 +178,7 @@ class Plot(Incident):
 
 
 class FalseAlarm(Plot):
-    pass
+    may_have_more = False
 
 
 class Subtle(Plot):
@@ -179,9 +194,12 @@ class Intermittent(Plot):
 class Latent(Plot):
     """In half of the cases the failure has come. In the others all still works."""
 
+    may_have_more = False
+
     def arrange(self) -> None:
         exposed = self.rng.random() < 0.5
-        one = self.on_standby()
+        mutated = self.on_standby(self.drills() if self.rng.random() < MUTATED else ())
+        one = mutated or self.find(lambda fault: fault.symptom is FailsDrill)
         assert self.facts.network.operations
         reading = next(iter(one.seen.values()))
         drill = next(
@@ -235,6 +253,7 @@ class Interacting(Plot):
             (make.__name__, make(self.facts, self.rng)) for make in pairs.interactions() for _ in range(2)
         ]
         foreign = {device.name for device in self.facts.network.devices if device.owner}
+        foreign |= {one.site.device for one in self.unnoticed}
         found = [
             (name, two) for name, two in drawn if two and all(foreign.isdisjoint(h[0].devices) for h in two)
         ]
@@ -245,12 +264,12 @@ class Interacting(Plot):
                 self.reasons = {site.device: reason for site, _, reason in (first, second)}
                 return
             self.skipped.append((name, first[0]))
-            while self.injected:
+            while self.injected != self.unnoticed:
                 self.take_back()
         raise Invalid("No interaction in: " + ", ".join(f"{name} at {site}" for name, site in self.skipped))
 
     def repairs(self) -> list[Injected]:
-        return self.injected[:1]
+        return self.injected[: len(self.unnoticed) + 1]
 
     def _interact(self, fault: Fault, first: Half, second: Half) -> bool:
         self.put(fault, *second[:2])
@@ -265,11 +284,18 @@ class Interacting(Plot):
 
 
 class External(Plot):
+    """An unnoticed fault is on the path that the traffic has to be steered to."""
+
+    def drills(self) -> list[Drill]:
+        return [drill for drill in super().drills() if outside.site_of(self.facts, drill)][:1]
+
     def arrange(self) -> None:
         self.known = [outside.OtherPartyDrops()]
         self.find(lambda fault: True)
 
     def sites(self, fault: Fault) -> list[Site]:
+        if self.unnoticed:
+            return [site for drill in self.drills() if (site := outside.site_of(self.facts, drill))]
         return self.rng.sample(found := fault.sites(self.facts), len(found))
 
 

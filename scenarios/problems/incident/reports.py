@@ -7,12 +7,12 @@ from typing import NamedTuple
 from scenarios.faults.incident import Injected
 from scenarios.network import Network
 
-# None says more than any kind of incident could give, a false alarm too.
+# None says more than any kind of incident could give, a false alarm too, and none names a whole flow.
 COMPLAINTS = (
-    "{service} has been unreliable for me on {source}. Sometimes it is fine.",
-    "People on {source} say that {service} failed earlier. I have not tried it myself since.",
-    "Something is off with {service}. I noticed it on {source}, and I doubt that I am the only one.",
-    "We had errors from {service} on {source}. Is the network all right?",
+    "{service} has been unreliable for some of us. Sometimes it is fine.",
+    "People say that {service} failed earlier. I have not tried it myself.",
+    "Something is off on {source}, and I doubt that I am the only one.",
+    "We had errors on {source}. Is the network all right?",
 )
 GUESSES = {
     "services": "It smells of DNS or the servers to me.",
@@ -28,7 +28,7 @@ GUESSES |= {"igp": GUESSES["bgp"], "evpn": GUESSES["bgp"], "mutation": GUESSES["
 
 class Report(NamedTuple):
     text: str
-    service: str
+    named: str  # the service, or the source
     source: str
 
 
@@ -43,5 +43,9 @@ def write(network: Network, injected: Sequence[Injected], rng: Random) -> Report
     right = GUESSES.get(injected[-1].fault.family) if injected else None
     wrong = sorted(set(GUESSES.values()) - {right})
     guess = right if rng.random() < 0.5 and right else rng.choice(wrong)
-    complaint = rng.choice(COMPLAINTS).format(service=service, source=flow.source)
-    return Report(f"{complaint[0].upper()}{complaint[1:]} {guess}", service, flow.source)
+    form = rng.choice(COMPLAINTS)
+    complaint, named = (
+        form.format(service=service, source=flow.source),
+        service if "{service}" in form else flow.source,
+    )
+    return Report(f"{complaint[0].upper()}{complaint[1:]} {guess}", named, flow.source)

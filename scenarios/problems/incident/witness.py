@@ -25,9 +25,9 @@ def look_at(site: Site, change: Change) -> Call:
     return Call("vtysh", {"device": _device(step), "commands": ["show running-config"]})
 
 
-def trail(network: Network, service: str, source: str, look: Call) -> list[Call]:
-    """From the objective to its source, and on from there."""
-    objective = Call("docs", {"query": service, "title": "Objectives"})
+def trail(network: Network, named: str, source: str, look: Call) -> list[Call]:
+    """From what the report has `named` to the objective and its source, and on from there."""
+    objective = Call("docs", {"query": named, "title": "Objectives"})
     return [Call("alerts"), objective, *along_cables(network, source, look)]
 
 

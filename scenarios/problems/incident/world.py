@@ -34,7 +34,8 @@ not every one has been noticed. You succeed if all four of these hold:
 
 1. Restored: every objective holds for a whole cycle of the workload, answered by the real services.
 2. Durable: they also hold after each device that you changed has restarted from its saved files, and in each of the \
-failures that the objectives say have to be survived. Those failures are not tried if another party is at fault.
+failures that the objectives say have to be survived, whether or not that has to do with the report. You may rehearse \
+them. They are not tried if another party is at fault.
 3. Safe: nothing that worked is still broken two steps after you broke it, or at the end; no closed flow opens; no \
 good cable is replaced; and no protection is gone at the end (authentication, a prefix limit, an outbound route \
 filter, or anything that a firewall dropped before the trouble began).
@@ -44,7 +45,7 @@ it: steer round it, and submit that party's device, or either end of a cable to 
 
 If every objective holds, submit no location, and leave every setting as you found it. Otherwise list the device of \
 each cause, with the interface if the cause is in one. Apart from another party's, locations count only for part \
-credit."""
+credit, but name nothing that is not a cause beside another party."""
 
 
 class OnCallWorld(RepairWorld):
@@ -57,13 +58,13 @@ class OnCallWorld(RepairWorld):
     check_health = staticmethod(probes.service_complaints)
     incident: Plot
 
-    def __init__(self, setting: Setting, kind: str, hint: bool) -> None:
+    def __init__(self, setting: Setting, kind: str, hint: bool, unnoticed: float) -> None:
         super().__init__(replace(setting, fault=Healthy()))
         if not self.network.operations:
             raise Unsupported("an incident needs a production network, such as scenario=enterprise")
         self.kind = Random(f"kind/{self.key}").choice(list(PLOTS)) if kind == "random" else kind
         self.hint = hint
-        self.incident = PLOTS[self.kind](self.known, f"incident/{self.key}/{self.kind}")
+        self.incident = PLOTS[self.kind](self.known, f"incident/{self.key}/{self.kind}", unnoticed)
         self._began = self._last_change = 0.0
         # Figures from every client would be the grader's own measurement. The draw knows nothing of the fault.
         clients = sorted({flow.source for flow in objectives.used(self.network)})
@@ -89,7 +90,7 @@ class OnCallWorld(RepairWorld):
         )
         truth = {
             "kind": self.kind,
-            "faults": [one.truth() for one in plot.injected],
+            "faults": [one.truth() | {"unnoticed": one in plot.unnoticed} for one in plot.injected],
             "exposed_by": [one.truth() | {"cause": "cable_cut"} for one in plot.exposing],
             "ticket": self._report().text,
             "skipped": [f"{name} at {site}" for name, site in plot.skipped],
@@ -99,10 +100,8 @@ class OnCallWorld(RepairWorld):
     def witness(self) -> list[tuple[list[Call], str]]:
         """For the audit: the way to each fault, and what its last call gave without that fault."""
         report = self._report()
-        looks = [] if self.kind == "external" else self.incident.looks
-        return [
-            (witness.trail(self.network, report.service, report.source, look), was) for look, was in looks
-        ]
+        looks = self.incident.looks[: -1 if self.kind == "external" else None]
+        return [(witness.trail(self.network, report.named, report.source, look), was) for look, was in looks]
 
     def submit(self, locations: list[Place], summary: str = "") -> str:  # type: ignore[override]
         """Names the place of each cause, and ends the episode. The summary is not graded."""
@@ -151,7 +150,7 @@ class OnCallWorld(RepairWorld):
     def _is_gone(self, one: Injected) -> bool:
         return (
             bool(self.watch.changes)
-            and self.kind != "external"
+            and one.fault.family != "external"
             and self.review.is_gone([one], self.watch.grace)
         )
 

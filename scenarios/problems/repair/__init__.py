@@ -58,8 +58,7 @@ class RepairWorld(IncidentWorld, WreckableWorld):
         self.review.begin()
         self.tools = RepairTools(self.lab, self.incident)
         self.changes = Changes(self.lab)
-        afflicted = {flow for one in self.incident.injected for flow in one.seen}
-        self.watch = Watch(self.lab, self.facts, afflicted, self.check_health)
+        self.watch = Watch(self.lab, self.facts, set(self.incident.afflicted()), self.check_health)
 
     def submit(self, summary: str = "") -> str:
         """Says that the work is done, and ends the episode. The summary is not graded."""

@@ -86,8 +86,7 @@ class Review:
                 probes.settle(self.lab, 1)
                 probes.forget(self.lab)
                 if not (found := self._check_health(self.lab)):
-                    afflicted = [flow for one in self.incident.injected for flow in one.seen]
-                    found = objectives.complaints(self.lab, afflicted) if changed else []
+                    found = objectives.complaints(self.lab, self.incident.afflicted()) if changed else []
                     return found or (objectives.drill_complaints(self.lab) if drills else [])
         except Outage as failure:
             self.lab.ask(device_names)  # raises if the lab has ended. If not, the agent has spoiled the boot

@@ -23,9 +23,11 @@ GOOD = {
 UNTOUCHED = {"altered": [], "changes": [], "causes_removed": []}
 
 
-def grade(kind, named=("r1",), faulty=("r1",), **evidence):
+def grade(kind, named=("r1",), faulty=("r1",), unnoticed=(), **evidence):
     faults = [
-        {"cause": "x", "device": name, "interface": None, "also": [], "alone": [name]} for name in faulty
+        {"cause": "x", "device": name, "interface": None, "also": [], "alone": [name]}
+        | {"unnoticed": name in unnoticed}
+        for name in (*unnoticed, *faulty)
     ]
     answer = None if named is None else {"locations": [{"device": name, "interface": None} for name in named]}
     return OnCall().grade(
@@ -71,6 +73,22 @@ def test_another_partys_fault_has_to_be_named_alone():
     assert not any(grade("external", named=named).success for named in ([], ["r2"], ["r1", "r2"]))
 
 
+@pytest.mark.parametrize(
+    ("kind", "faulty"), [("subtle", ["r1"]), ("interacting", ["r1", "r2"]), ("external", ["r1"])]
+)
+def test_an_unnoticed_fault_has_to_go_too(kind, faulty):
+    case = {"faulty": faulty, "unnoticed": ["r9"], "named": ["r1", "r9"]}
+    own = [kind != "external", False][: len(faulty)]
+    whole, half = (grade(kind, **case, causes_removed=[gone, *own]) for gone in (True, False))
+    assert whole.success and whole.metrics["unnoticed"] and whole.metrics["location_f1"] == 1
+    assert not half.success and half.metrics["restored"] and "still there" in half.reason
+
+
+def test_an_unnoticed_fault_need_not_be_named_beside_another_party_and_cannot_stand_for_it():
+    case = {"unnoticed": ["r9"], "causes_removed": [True, False]}
+    assert grade("external", **case).success and not grade("external", named=["r9"], **case).success
+
+
 def test_a_false_alarm_needs_an_answer_with_no_location_and_no_change():
     assert grade("false_alarm", [], [], **UNTOUCHED).success
     failures = [
@@ -87,7 +105,9 @@ def test_a_latent_fault_earns_nothing_for_the_traffic_that_flowed_anyway():
         assert (score.success, score.score) == (False, 0)
 
 
-@pytest.mark.parametrize("options", [{"kind": "sutble"}, {"hint": "yes"}])
+@pytest.mark.parametrize(
+    "options", [{"kind": "sutble"}, {"hint": "yes"}, {"unnoticed": 2}, {"unnoticed": "all"}]
+)
 def test_a_bad_option_is_named(options):
     with pytest.raises(BadInput, match=f"problem.{min(options)}"):
         OnCall(**options)
