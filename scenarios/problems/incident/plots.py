@@ -55,6 +55,10 @@ class Plot(Incident):
         self.injected, self.unnoticed, self.exposing, self.looks, self.skipped = [], [], [], [], []
         if self.has_more and (one := self.on_standby(self.drills())):
             self.unnoticed.append(one)
+        elif not (self.has_more or isinstance(self, Latent)):
+            # Or the counters that a search leaves would tell which cases have such a fault.
+            for drill in self.drills()[:1] * self.rng.randint(1, 2):
+                objectives.rehearse(lab, drill)
         self.arrange()
 
     def drills(self) -> list[Drill]:

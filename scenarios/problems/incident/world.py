@@ -27,7 +27,7 @@ A user writes: "{report}" Users can be mistaken, also about whether anything is 
 
 What you owe is in the document "Objectives", and nothing else is graded. The network has oddities that break no \
 objective: leave them alone. {note} The services' figures and alerts come only from these clients: {reporting}. \
-Services were restarted for maintenance in the last minutes, which may have cost some tries.
+In the last minutes services were restarted and failures rehearsed, which has cost some tries.
 
 Find out whether an objective is broken and why, put it right, and submit. There may be more than one cause, and \
 not every one has been noticed. You succeed if all four of these hold:
