@@ -20,6 +20,7 @@ INSTRUCTIONS = (
     "Give `do` one call at a time, written as in Python with literal arguments, as in: do 'tool(name=\"value\")'. "
     "The tools:"
 )
+SKIPPED = "A case was left out, since its lab could not be set up.\n\n"
 OVER = "This case is over. Go on with `next`, or end with `stop`."
 
 
@@ -39,6 +40,7 @@ class Game:
     def next(self) -> str:
         """A case that is left without an answer is graded as it stands."""
         self._conclude()
+        unproven = self._unproven
         while self._todo and not self._live:
             try:
                 self._live = ExternalEpisode(
@@ -55,7 +57,7 @@ class Game:
         self._dialogue = Dialogue(self._live.session, INSTRUCTIONS)
         self._observation = self._dialogue.opening
         self._live.start()
-        return self.task()
+        return SKIPPED * (self._unproven > unproven) + self.task()
 
     def task(self) -> str:
         if not self._live:

@@ -1,6 +1,7 @@
 """What is wrong in each kind of incident, and how it is brought about and proven on the live lab."""
 
 import contextlib
+import time
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import ClassVar
@@ -39,6 +40,7 @@ class Plot(Incident):
         self.has_more = self.may_have_more and Random(f"{seed}/unnoticed").random() < unnoticed
         self.unnoticed: list[Injected] = []  # which also come first in `injected`
         self.known = [fault for fault in known if isinstance(fault, ProductionFault)]
+        self.rehearsed_until = 0.0
         self.exposing: list[Injected] = []  # failures that bring the fault to light, and are not its cause
         self.reasons: dict[str, str] = {}  # for the archive, by device
         # For each fault, a look that shows it, and what that gave without it.
@@ -59,6 +61,7 @@ class Plot(Incident):
             # Or the counters that a search leaves would tell which cases have such a fault.
             for drill in self.drills()[:1] * self.rng.randint(1, 2):
                 objectives.rehearse(lab, drill)
+        self.rehearsed_until = time.time()
         self.arrange()
 
     def drills(self) -> list[Drill]:
@@ -204,6 +207,7 @@ class Latent(Plot):
         exposed = self.rng.random() < 0.5
         mutated = self.on_standby(self.drills() if self.rng.random() < MUTATED else ())
         one = mutated or self.find(lambda fault: fault.symptom is FailsDrill)
+        self.rehearsed_until = time.time()
         assert self.facts.network.operations
         reading = next(iter(one.seen.values()))
         drill = next(

@@ -72,8 +72,10 @@ class OnCallWorld(RepairWorld):
         self.silent = set(clients) - set(self._reporting)
 
     def inject(self) -> None:
+        began = time.time()
         super().inject()
         assert self.desk
+        self.desk.gaps.append([began, self.incident.rehearsed_until])
         for device, reason in self.incident.reasons.items():
             self.desk.explain(device, reason)
 
