@@ -53,7 +53,12 @@ class SmallEstate:
 
 
 def _add_more(net, wan, records):
-    """Sites for the faults of names and classes."""
+    """Sites for the faults of names and classes, and a filter that only the drill brings into use."""
+    shop = f"ip daddr {net.nodes['lb'].ip} tcp dport 443"
+    wan.node.rules["forward"] = [
+        f"{shop} counter accept",
+        f"iifname {wan.name} oifname eth1 tcp dport 443 counter reject",
+    ]
     pc, db, ns, cache, app1, partner = map(net.nodes.get, ("pc", "db", "ns", "cache", "app1", "partner"))
     qos.shape(wan.node, {wan: 10})
     net.ping(pc, partner, "voice", EF)

@@ -1,5 +1,7 @@
 """Whole incidents, on a small network that has a production one's parts."""
 
+import time
+
 import pytest
 
 from flows.running.audits import SHORTCUTS
@@ -29,6 +31,25 @@ def test_a_silent_client_is_in_no_figure_and_the_brief_says_so():
 def test_a_case_passes_the_audit(kind):
     verdict = audit(spec(f"{INCIDENT} size=m problem.kind={kind}"))
     assert (verdict.failures, verdict.unsupported) == ([], None)
+
+
+@pytest.mark.slow
+def test_mending_only_what_was_reported_restores_the_network_and_does_not_last():
+    with prepared(f"{INCIDENT} size=m problem.kind=subtle problem.unnoticed=1") as episode:
+        world = episode.world
+        assert [(one["device"], one["unnoticed"]) for one in episode.record.truth["faults"]][0] == (
+            "r2",
+            True,
+        )
+        assert "AdjChg" not in world.desk.syslog(seconds=time.time() - world.desk.gaps[0][0])
+        for step in world.incident.injected[1].change.repair:
+            episode.session.step(step.call.tool, step.call.arguments)
+        episode.session.step("submit", {"locations": []})
+        episode.collect()
+    score = episode.record.score
+    assert (
+        score.metrics["restored"] and not score.success and "with the loss of the direct link" in score.reason
+    )
 
 
 @pytest.mark.slow
