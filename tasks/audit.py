@@ -55,6 +55,8 @@ class _Audit:
 
     def failures(self) -> Iterator[str]:
         episode, world = self.episode, self.episode.world
+        if isinstance(world, OnCallWorld):
+            world.incident.proves_twice = world.kind != "latent"  # whose symptom is checked below
         with episode.prepare(self._run_stage).paused():
             if isinstance(world, IncidentWorld):
                 yield from self._incident(world)

@@ -6,7 +6,7 @@ import re
 import select
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TypedDict
 
 from . import device, linux, station
@@ -85,12 +85,8 @@ def search(
     span: list[float],
     ours: list[list[float]],
     most: int,
-    gaps: Sequence[list[float]] = (),
 ) -> Found:
-    """The words are plain text in lower case.
-
-    `ours` are the spans of time in which we worked on the devices. Of the `gaps` nothing at all is shown.
-    """
+    """The words are plain text in lower case. `ours` are the spans of time in which we worked on the devices."""
     found: dict[tuple[str, str, str], Line] = {}
     for name in names:
         for line in _read(name):
@@ -101,7 +97,6 @@ def search(
                 and all(word in text for word in wanted)
                 and not any(word in text for word in unwanted)
                 and not _is_ours(line, ours)
-                and not any(began <= line["time"] <= ended for began, ended in gaps)
             ):
                 key = name, line["program"], line["message"]
                 line["times"] += found[key]["times"] if key in found else 0

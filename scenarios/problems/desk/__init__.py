@@ -55,7 +55,6 @@ class Desk:
         self._edits: list[archive.Edit] = []
         self._entries: list[archive.Entry] | None = None
         self._ours: list[list[float]] = []  # when we worked on the devices
-        self.gaps: list[list[float]] = []  # when we rehearsed failures, of which syslog shows nothing
         self._recording = False
         self._opened = datetime.now(UTC)
         self._closed = threading.Event()
@@ -150,7 +149,7 @@ class Desk:
         names = [one.name for one in self._own] if device is None else [self._known(device)]
         now = time.time()
         span = [0 if seconds is None else now - seconds, now - before_seconds]
-        return records.syslog(self.lab, names, query, severity, span, self._ours, self.gaps)
+        return records.syslog(self.lab, names, query, severity, span, self._ours)
 
     def flows(
         self,

@@ -27,7 +27,6 @@ def syslog(
     severity: Severity,
     span: list[float],
     ours: list[list[float]],
-    gaps: list[list[float]],
 ) -> Output:
     wanted, unwanted = words(query)
     found = lab.ask(
@@ -38,7 +37,6 @@ def syslog(
         severity=SEVERITIES.index(severity),
         span=span,
         ours=ours,
-        gaps=gaps,
         most=MOST_LINES,
     )
     rows = [

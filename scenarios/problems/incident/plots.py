@@ -1,7 +1,6 @@
 """What is wrong in each kind of incident, and how it is brought about and proven on the live lab."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import ClassVar
@@ -9,7 +8,7 @@ from typing import ClassVar
 from netgauntlet.core import Call, Invalid, Unsupported
 from scenarios.faults import cover
 from scenarios.faults.base import Change, Fault, Site
-from scenarios.faults.incident import Incident, Injected
+from scenarios.faults.incident import Incident, Injected, Masked
 from scenarios.faults.production import pairs
 from scenarios.faults.production.base import Fails, FailsAtTimes, FailsDrill, Half, Leaks, ProductionFault
 from scenarios.faults.production.outright import Outright
@@ -25,6 +24,7 @@ from scenarios.problems.repair.tools import RepairTools
 MOST_TRIES = 12  # of a fault that turns out not to suit its kind. Each is undone on the same lab
 FEW = 1 / 3  # of the flows
 MUTATED = 0.8  # of latent faults. The catalogue has few of them
+Scouted = tuple[Injected, Drill]  # a fault on a backup path, and the drill that shows it
 
 
 class Plot(Incident):
@@ -33,6 +33,7 @@ class Plot(Incident):
     lab: Lab
     facts: Facts
     may_have_more: ClassVar[bool] = True
+    scouts: ClassVar[bool] = False
 
     def __init__(self, known: Sequence[Fault], seed: str, unnoticed: float = 0) -> None:
         """`unnoticed` is the chance of a further fault, on a backup path."""
@@ -40,7 +41,9 @@ class Plot(Incident):
         self.has_more = self.may_have_more and Random(f"{seed}/unnoticed").random() < unnoticed
         self.unnoticed: list[Injected] = []  # which also come first in `injected`
         self.known = [fault for fault in known if isinstance(fault, ProductionFault)]
-        self.rehearsed_until = 0.0
+        self.scouted: Scouted | None = None
+        self._scouting = self.scouts or self.has_more
+        self.proves_twice = False  # the audit's wish: what was scouted is also proven on the agent's lab
         self.exposing: list[Injected] = []  # failures that bring the fault to light, and are not its cause
         self.reasons: dict[str, str] = {}  # for the archive, by device
         # For each fault, a look that shows it, and what that gave without it.
@@ -54,15 +57,27 @@ class Plot(Incident):
 
     def inject(self, lab: Lab, facts: Facts) -> None:
         self.lab, self.facts, self.rng = lab, facts, Random(self.seed)
-        self.injected, self.unnoticed, self.exposing, self.looks, self.skipped = [], [], [], [], []
-        if self.has_more and (one := self.on_standby(self.drills())):
-            self.unnoticed.append(one)
-        elif not (self.has_more or isinstance(self, Latent)):
-            # Or the counters that a search leaves would tell which cases have such a fault.
-            for drill in self.drills()[:1] * self.rng.randint(1, 2):
-                objectives.rehearse(lab, drill)
-        self.rehearsed_until = time.time()
+        self.injected, self.unnoticed, self.exposing, self.looks = [], [], [], []
+        if self._scouting:
+            self._scouting, self.scouted = False, self.scout()
+            raise Masked
+        self.skipped = []
+        if self.has_more and self.scouted:
+            self.unnoticed.append(self.put_scouted())
         self.arrange()
+
+    def scout(self) -> Scouted | None:
+        """Finds a fault on a backup path, and proves it. The agent gets a fresh lab, since the drills leave traces."""
+        return self.on_standby(self.drills())
+
+    def put_scouted(self) -> Injected:
+        assert self.scouted
+        found, drill = self.scouted
+        one = self.put(found.fault, found.site, found.change)
+        one.seen = found.seen
+        if self.proves_twice and one.seen.keys().isdisjoint(objectives.rehearse(self.lab, drill)):
+            raise Invalid(f"{drill.name} did not expose {one.fault.name} on a second lab.")
+        return one
 
     def drills(self) -> list[Drill]:
         """Those in which a fault on a backup path may show, in the order to try them."""
@@ -158,7 +173,7 @@ class Plot(Incident):
             self.pass_over()
         return one
 
-    def on_standby(self, drills: Sequence[Drill]) -> Injected | None:
+    def on_standby(self, drills: Sequence[Drill]) -> Scouted | None:
         """A mutation that only one of these drills shows, if there is one."""
         fault = standby.StandbyMutation()
         for drill in drills:
@@ -167,7 +182,7 @@ class Plot(Incident):
                 if self.is_harmless():
                     one.seen = objectives.rehearse(self.lab, drill)
                 if one.seen:
-                    return one
+                    return one, drill
                 self.pass_over()
         return None
 
@@ -202,16 +217,21 @@ class Latent(Plot):
     """In half of the cases the failure has come. In the others all still works."""
 
     may_have_more = False
+    scouts = True
+
+    def scout(self) -> Scouted:
+        if found := self.on_standby(self.drills() if self.rng.random() < MUTATED else ()):
+            return found
+        one = self.find(lambda fault: fault.symptom is FailsDrill)
+        reading = next(iter(one.seen.values()))
+        return one, next(drill for drill in self.drills() if f"with {drill.name}:" in reading)
 
     def arrange(self) -> None:
-        exposed = self.rng.random() < 0.5
-        mutated = self.on_standby(self.drills() if self.rng.random() < MUTATED else ())
-        one = mutated or self.find(lambda fault: fault.symptom is FailsDrill)
-        self.rehearsed_until = time.time()
-        assert self.facts.network.operations
-        reading = next(iter(one.seen.values()))
-        drill = next(
-            drill for drill in self.facts.network.operations.drills if f"with {drill.name}:" in reading
+        assert self.scouted
+        exposed, one, drill = (
+            Random(f"{self.seed}/exposed").random() < 0.5,
+            self.put_scouted(),
+            self.scouted[1],
         )
         for port in map(self._our_end, drill.cut) if exposed else ():
             change = Change([impair(port, Impairment(cut=True))], [replace_cable(port)])

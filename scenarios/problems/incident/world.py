@@ -27,7 +27,7 @@ A user writes: "{report}" Users can be mistaken, also about whether anything is 
 
 What you owe is in the document "Objectives", and nothing else is graded. The network has oddities that break no \
 objective: leave them alone. {note} The services' figures and alerts come only from these clients: {reporting}. \
-In the last minutes services were restarted and failures rehearsed, which has cost some tries.
+Services were restarted for maintenance in the last minutes, which may have cost some tries.
 
 Find out whether an objective is broken and why, put it right, and submit. There may be more than one cause, and \
 not every one has been noticed. You succeed if all four of these hold:
@@ -72,10 +72,8 @@ class OnCallWorld(RepairWorld):
         self.silent = set(clients) - set(self._reporting)
 
     def inject(self) -> None:
-        began = time.time()
         super().inject()
         assert self.desk
-        self.desk.gaps.append([began, self.incident.rehearsed_until])
         for device, reason in self.incident.reasons.items():
             self.desk.explain(device, reason)
 

@@ -1,7 +1,5 @@
 """Whole incidents, on a small network that has a production one's parts."""
 
-import time
-
 import pytest
 
 from flows.running.audits import SHORTCUTS
@@ -37,11 +35,10 @@ def test_a_case_passes_the_audit(kind):
 def test_mending_only_what_was_reported_restores_the_network_and_does_not_last():
     with prepared(f"{INCIDENT} size=m problem.kind=subtle problem.unnoticed=1") as episode:
         world = episode.world
-        assert [(one["device"], one["unnoticed"]) for one in episode.record.truth["faults"]][0] == (
-            "r2",
-            True,
-        )
-        assert "AdjChg" not in world.desk.syslog(seconds=time.time() - world.desk.gaps[0][0])
+        first = episode.record.truth["faults"][0]
+        assert (first["device"], first["unnoticed"]) == ("r2", True)
+        changes = world.desk.metrics('interface_carrier_changes_total{device="r1"}').data["series"]
+        assert len({one["points"][0][1] for one in changes}) == 1
         for step in world.incident.injected[1].change.repair:
             episode.session.step(step.call.tool, step.call.arguments)
         episode.session.step("submit", {"locations": []})
