@@ -64,7 +64,10 @@ def _steer_round(facts: Facts, site: Site) -> Iterator[Repair]:
                 for peer in dict.fromkeys(peers)
                 if peer == interface or (peer in facts.owners and facts.owners[peer].device == site.device)
             ]
+            lines = []
             if heading := theirs and re.search(r"router bgp \d+", config):
-                yield vtysh(device, heading[0], *(f"neighbor {peer} shutdown" for peer in theirs))
-            else:
-                yield vtysh(device, f"interface {interface}", "shutdown")
+                lines = [heading[0], *(f"neighbor {peer} shutdown" for peer in theirs), "exit"]
+            # A VRRP master would go on drawing traffic for which it has no route.
+            if not lines or "keepalived" in facts[device].programs:
+                lines += [f"interface {interface}", "shutdown"]
+            yield vtysh(device, *lines)
