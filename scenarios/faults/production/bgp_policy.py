@@ -161,7 +161,11 @@ class BgpBackupNotAnnounced(PeeringFault):
         peering = peering_at(facts, site)
         right = self._line(peering)
         start, _, length = right.rpartition("/")
-        wrong = rng.choice([f"{start}/{int(length) + 1}", f"{right} ge {int(length) + 1}"])
+        block = ip_network(right.split()[-1])
+        # With `ge`, the block's parts would be announced in its place.
+        has_parts = any(one != block and one[0] in block for one in map(ip_network, peering.router.bgp))
+        edits = [f"{start}/{int(length) + 1}", f"{right} ge {int(length) + 1}"]
+        wrong = edits[0] if has_parts else rng.choice(edits)
         return in_frr(site.device, [], [wrong], [right], peering.clear("soft out"))
 
     def _line(self, peering: Peering) -> str:

@@ -78,6 +78,7 @@ class ServiceFiltered(Outright):
             flow
             for flow in facts.flows
             if flow.address == site.variant
+            and len(addresses_of(facts, flow.name or "")) <= 1
             and flow.source != site.device
             and any(port.device == site.device for port in facts.crossed(flow.source, flow.address))
         }

@@ -220,9 +220,15 @@ class Latent(Plot):
     scouts = True
 
     def scout(self) -> Scouted:
-        if found := self.on_standby(self.drills() if self.rng.random() < MUTATED else ()):
+        mutated = self.rng.random() < MUTATED
+        if mutated and (found := self.on_standby(self.drills())):
             return found
-        one = self.find(lambda fault: fault.symptom is FailsDrill)
+        try:
+            one = self.find(lambda fault: fault.symptom is FailsDrill)
+        except (Invalid, Unsupported):
+            if not mutated and (found := self.on_standby(self.drills())):
+                return found
+            raise
         reading = next(iter(one.seen.values()))
         return one, next(drill for drill in self.drills() if f"with {drill.name}:" in reading)
 
@@ -256,13 +262,14 @@ class Masking(Plot):
 
     def arrange(self) -> None:
         hidden = self.find(_is_subtle, lambda one: self.is_faint(one) and bool(self._masks(one)))
-        masks = self._masks(hidden)
-        mask = self.put(*min(masks, key=lambda one: self.rng_for(*one).random()))
-        for _ in probes.attempts(mask.fault.patience_seconds):
-            readings = probes.measure(self.lab, hidden.seen, 3)
-            if not any(reading.works for reading in readings.values()):
-                mask.seen = mask.fault.symptom().find(self.lab, self.facts)
-                return
+        for fault, site in sorted(self._masks(hidden), key=lambda one: self.rng_for(*one).random())[:3]:
+            mask = self.put(fault, site)
+            for _ in probes.attempts(fault.patience_seconds):
+                readings = probes.measure(self.lab, hidden.seen, 3)
+                if not any(reading.works for reading in readings.values()):
+                    mask.seen = fault.symptom().find(self.lab, self.facts)
+                    return
+            self.pass_over()
         raise Invalid(f"{mask.fault.name} at {mask.site} does not hide {hidden.fault.name}.")
 
     def _masks(self, hidden: Injected) -> list[tuple[Fault, Site]]:
