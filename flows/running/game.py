@@ -39,6 +39,8 @@ class Game:
 
     def next(self) -> str:
         """A case that is left without an answer is graded as it stands."""
+        if self._live and not self._live.session.steps:  # `next` again, from one who gave up waiting for it
+            return self.task()
         self._conclude()
         unproven = self._unproven
         while self._todo and not self._live:

@@ -27,6 +27,7 @@ def tables(folder):
 def test_a_game_gives_nothing_away_until_it_stops(play, tmp_path):
     seen = [play("start", "scenario=l2", "problem=detect", "fault=cable_cut,none", "--fresh")]
     assert "Case 1 of 2" in seen[0] and "A game of player is running" in play("start", status=2)
+    assert play("next") == seen[0]
     (table,) = until(lambda: len(tables(tmp_path)) == 1 and tables(tmp_path))
     seen += [" ".join(one.cmdline()) for one in (table, *table.children())]
     seen.append(play("do", "-", stdin='exec("h1", "echo it\'s $((6 * 7))\'")'))
