@@ -27,6 +27,8 @@ HOUSE_RULES = (
     "Devices run no systemd, but systemctl start, stop, restart, reload and status work.",
     "A device boots from its files: /etc/network/setup.sh (addresses, routes, queues, sysctls), /etc/nftables.conf, "
     "each service's own configuration, and last /etc/rc.local. FRR saves with `write memory`.",
+    "An interface that you take down does not take the carrier from the far end, as a cut cable does. To rehearse "
+    "a failure, take down both ends, or first shut the sessions with another party.",
     "Devices that belong to another party forward traffic and answer probes, and take no login.",
 )
 
