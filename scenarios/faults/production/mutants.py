@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from ipaddress import IPv4Network, ip_address, ip_network
 from random import Random
@@ -14,6 +14,7 @@ from scenarios.faults.places import hops, legs
 from scenarios.faults.production.base import own
 from scenarios.faults.steps import Run, Vtysh, run, vtysh
 from scenarios.measure.facts import Facts
+from scenarios.network import Port
 from scenarios.networks import firewall
 
 Addresses = Mapping[str, set[str]]  # by device
@@ -75,13 +76,19 @@ def passing(facts: Facts) -> Addresses:
     return found
 
 
-def unavoidable(facts: Facts) -> Addresses:
-    """For each device, both ends of each flow that has to pass it."""
-    found: dict[str, set[str]] = defaultdict(set)
+def unavoidable(facts: Facts) -> set[tuple[Port, str]]:
+    """Each port, with both ends of each flow that has to pass it."""
+    found = set()
     for flow in facts.flows:
         ways = legs(facts, flow)
-        for port in (port for way in ways for port in facts.crossed(*way)):
-            found[port.device] |= {address for _, address in ways}
+        found |= {(port, address) for way in ways for port in facts.crossed(*way) for _, address in ways}
+    return found
+
+
+def by_device(uses: Iterable[tuple[Port, str]]) -> Addresses:
+    found: dict[str, set[str]] = defaultdict(set)
+    for port, address in uses:
+        found[port.device].add(address)
     return found
 
 

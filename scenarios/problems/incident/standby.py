@@ -34,23 +34,30 @@ class StandbyMutation(mutation.Mutation):
         while sites is None or sites:
             with objectives.failure(lab, drill):
                 if sites is None:
-                    sites = [one for one in _relied_on(facts, Facts.learn(lab)) if one.device not in barred]
-                    sites = sorted(sites, key=lambda site: rng(self, site).random())[:MOST_TRIES]
+                    ranks = _relied_on(facts, Facts.learn(lab))
+                    sites = [one for one in ranks if one.device not in barred]
+                    sites = sorted(sites, key=lambda site: (ranks[site], rng(self, site).random()))[
+                        :MOST_TRIES
+                    ]
                 while sites and not self.try_out(lab, facts, sites[0], rng(self, sites[0])):
                     sites.pop(0)
             if sites:
                 yield sites.pop(0)
 
 
-def _relied_on(facts: Facts, in_failure: Facts) -> list[Site]:
-    """A filter acts on whatever passes. A routing mistake is hidden for as long as there is a way round it."""
+def _relied_on(facts: Facts, in_failure: Facts) -> dict[Site, int]:
+    """Each with its rank. Those of a device that only gains a port come last, since they may do harm at once."""
+    usual, needed = mutants.unavoidable(facts), mutants.unavoidable(in_failure)
 
-    def newly(before: mutants.Addresses) -> list[Site]:
-        needed = mutants.unavoidable(in_failure)
-        return mutants.sites(facts, {name: needed[name] - before.get(name, set()) for name in needed})
+    def newly(before: mutants.Addresses, filters: bool) -> list[Site]:
+        added = {name: now - before.get(name, set()) for name, now in mutants.by_device(needed).items()}
+        return [
+            one for one in mutants.sites(facts, added) if one.variant.startswith(firewall.PATH) == filters
+        ]
 
-    filters = [site for site in newly(mutants.passing(facts)) if site.variant.startswith(firewall.PATH)]
-    routing = [
-        site for site in newly(mutants.unavoidable(facts)) if not site.variant.startswith(firewall.PATH)
-    ]
-    return mutation.sample(facts, [*filters, *routing])
+    # A filter acts on whatever passes. A routing mistake is hidden for as long as there is a way round it.
+    likely = [*newly(mutants.passing(facts), True), *newly(mutants.by_device(usual), False)]
+    possible = mutants.sites(facts, mutants.by_device(needed - usual))
+    return dict.fromkeys(mutation.sample(facts, possible), 1) | dict.fromkeys(
+        mutation.sample(facts, likely), 0
+    )
