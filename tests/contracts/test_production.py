@@ -23,7 +23,7 @@ TOURS = {
         0,
     ): "anycast_without_service bgp_backup_not_announced certificate_expired control_plane_policer "
     "ecmp_member_bad evpn_duplicate_vtep evpn_route_target health_check_too_shallow kernel_route_unknown mutation "
-    "one_resolver_wrong service_filtered small_receive_window stale_secondary_zone underlay_mtu zone_record_wrong",
+    "one_resolver_wrong service_filtered stale_secondary_zone store_rate_limited underlay_mtu zone_record_wrong",
     ("provider", 0): "bgp_aggregate_hole bgp_blackhole bgp_community_stripped bgp_duplicate_cluster_id "
     "bgp_export_order bgp_family_inactive bgp_import_order bgp_password bgp_policy_missing bgp_prefix_length "
     "bgp_standby_filtered bgp_ttl_security fragmentation_needed_filtered idle_timeout_too_short ipv6_forwarding_off "

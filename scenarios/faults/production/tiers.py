@@ -1,4 +1,4 @@
-"""Faults behind a balancer, which only the requests that are dealt to one backend meet."""
+"""Faults in a service's tiers, which only some of its requests meet."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from random import Random
 
 from scenarios.faults.base import Change, Site
 from scenarios.faults.edits import saved
-from scenarios.faults.production.base import Fails, ProductionFault, in_service, own
+from scenarios.faults.production.base import Fails, FailsAtTimes, ProductionFault, in_service, own
 from scenarios.measure.facts import Facts
 from scenarios.networks.production.web import HAPROXY, NGINX, STORE_PORT
 
@@ -42,6 +42,23 @@ class HealthCheckTooShallow(ProductionFault):
         """The backend stays dead. Pools are there to survive that."""
         check = shallow_check(facts, site.device, site.variant)
         return Change([*check.apply, *cut_off(facts, site.also[0][0]).apply], check.repair)
+
+
+class StoreRateLimited(ProductionFault):
+    """A store limits the rate of each download so much that the periodic job cannot end in time."""
+
+    name = "store_rate_limited"
+    family = "state"
+    symptom = FailsAtTimes
+    patience_seconds = 30
+
+    def sites(self, facts: Facts) -> list[Site]:
+        return [Site(name) for name in sorted({flow.target for flow in facts.flows if flow.kind == "job"})]
+
+    def change(self, facts: Facts, site: Site, rng: Random) -> Change:
+        right = f"{' ' * 12}root /srv;\n"
+        limit = right.replace("root /srv", f"limit_rate {rng.choice([100, 128, 150])}k")
+        return in_service(facts, site.device, NGINX, right, right + limit, "nginx")
 
 
 def members(facts: Facts) -> Iterator[tuple[str, str, str]]:

@@ -91,24 +91,6 @@ class IdleTimeoutTooShort(ProductionFault):
         )
 
 
-class SmallReceiveWindow(ProductionFault):
-    """A host offers so small a TCP window that its periodic job cannot end in time."""
-
-    name = "small_receive_window"
-    family = "state"
-    symptom = FailsAtTimes
-    patience_seconds = 30
-
-    def sites(self, facts: Facts) -> list[Site]:
-        return [Site(name) for name in sorted({flow.source for flow in facts.flows if flow.kind == "job"})]
-
-    def change(self, facts: Facts, site: Site, rng: Random) -> Change:
-        size, setting = rng.choice([512, 768, 1024]), 'sysctl -qw net.ipv4.tcp_rmem="{} {} {}"'
-        return add_setup(
-            facts, site.device, setting.format(size, size, size), setting.format(4096, 131072, 6291456)
-        )
-
-
 def downhill(facts: Facts) -> list[Port]:
     """The routers' ports that large answers have to leave by."""
     large = [flow for flow in facts.flows if flow.kind == "web" and flow.size >= LARGE]
