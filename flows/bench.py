@@ -4,7 +4,7 @@ Rows: episode command vtysh reset group scale planning waiting overhead memory
 Only if asked for: production queries report settle
 
 `episode` and `command` need a Docker engine, which tests/with-engine can provide. The ten take about
-45 minutes, on a machine that does nothing else. The figures go to DIR/bench.json (default results/bench).
+50 minutes, on a machine that does nothing else. The figures go to DIR/bench.json (default results/bench).
 The exit status is 1 if a row falls short or cannot be measured.
 """
 
