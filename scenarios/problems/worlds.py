@@ -136,7 +136,7 @@ class IncidentWorld(LabWorld):
         brief = (
             f"You operate a live network of Linux devices: {devices}.\n\n{ticket}\n\n{self.instructions()}"
         )
-        return Case(f"{brief}\n\n{DESK_NOTE}" if self.desk else brief, truth)
+        return Case(f"{brief}\n\n{DESK_NOTE}" if self.network.operations else brief, truth)
 
     def observe(self) -> Json:
         return super().observe() | {"symptoms": self.symptoms()}

@@ -8,6 +8,7 @@ from netgauntlet.core import BadInput
 from scenarios.faults import catalogue
 from scenarios.faults.production.base import ProductionFault
 from scenarios.measure import objectives, probes
+from tasks.audit import audit
 from tasks.episode import Episode
 from tests.support.episodes import PRODUCTION, spec
 from tests.support.tour import visit
@@ -82,6 +83,12 @@ def test_the_drills_are_survived_and_so_is_saving_and_restarting_every_device(sc
                 probes.settle(lab)
         probes.prove_healthy(lab)
         objectives.prove(lab)
+
+
+@pytest.mark.slow
+def test_a_released_fault_passes_the_audit_of_a_diagnosis():
+    verdict = audit(spec("problem=rca scenario=datacenter fault=link_down"))
+    assert (verdict.failures, verdict.unsupported) == ([], None)
 
 
 def test_kathara_says_why_it_cannot_run_one():
