@@ -7,6 +7,7 @@ from scenarios.faults.incident import Injected
 from scenarios.faults.steps import Impair, Run
 from scenarios.labs.inside import traces
 from scenarios.labs.lab import Lab
+from scenarios.networks.production.estate import SETUP
 
 # What daemons keep for themselves. Their own messages are fair evidence.
 DAEMON_FOLDERS = ("/var/log/", "/var/lib/", "/var/cache/", "/var/tmp/frr/", "/run/")
@@ -28,10 +29,15 @@ def find(
     """Compares the snapshots from before and after the injection."""
     names = [re.escape(one.fault.name) for one in injected]
     commands = [step.command for one in injected for step in one.change.apply if isinstance(step, Run)]
-    telling = re.compile("|".join([rf"\b({'|'.join([*names, 'netgauntlet'])})\b", *map(re.escape, commands)]))
+    naming = rf"\b({'|'.join([*names, 'netgauntlet'])})\b"
+    telling = re.compile("|".join([naming, *map(re.escape, commands)]))
+    # A line that a fault adds to the boot script, and also runs, is the mistake itself and no trace of ours.
+    edits = [re.escape(command) for command in commands if SETUP in command]
+    special = {SETUP: re.compile("|".join([naming, *edits]))} if edits else {}
     for device, after in faulty.items():
         before = healthy[device]
-        yield from (f"{device}: {leak}" for leak in _in_files(before["files"], after["files"], telling))
+        found = _in_files(before["files"], after["files"], telling, special)
+        yield from (f"{device}: {leak}" for leak in found)
         for process in after["processes"]:
             if process not in before["processes"] and (word := telling.search(process)):
                 yield f"{device}: a process shows {word[0]!r}"
@@ -40,13 +46,16 @@ def find(
 
 
 def _in_files(
-    before: dict[str, traces.File], after: dict[str, traces.File], telling: re.Pattern[str]
+    before: dict[str, traces.File],
+    after: dict[str, traces.File],
+    usual: re.Pattern[str],
+    special: dict[str, re.Pattern[str]],
 ) -> Iterator[str]:
     edited = {path for path in before.keys() & after.keys() if before[path]["text"] != after[path]["text"]}
     configuration = {path for path in edited if not path.startswith(DAEMON_FOLDERS)}
     healthy_texts = {before[path]["text"]: path for path in configuration if before[path]["text"].strip()}
     for path, file in after.items():
-        old = before.get(path)
+        old, telling = before.get(path), special.get(path, usual)
         if file["text"] in healthy_texts:
             yield f"{path} is a healthy copy of {healthy_texts[file['text']]}"
         elif old is None and not path.startswith(DAEMON_FOLDERS):
