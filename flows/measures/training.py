@@ -2,9 +2,9 @@
 
 import time
 
-from flows.env import Env
 from flows.measures import Row, in_turns
 from flows.measures.labs import CASE
+from flows.running.env import Env
 
 KEYS = [key for key in CASE if not key.startswith("agent=")]
 THINKING_SECONDS = 4  # of a model, over a whole episode
