@@ -24,6 +24,7 @@ COMMON = (
     "no bgp default ipv4-unicast",
     "no bgp network import-check",
     "bgp bestpath compare-routerid",  # or the older of two equal paths would win
+    "bgp deterministic-med",
     "coalesce-time 0",
     f"timers bgp {KEEPALIVE} {HOLD}",
 )
