@@ -106,9 +106,9 @@ class PaperOver(Shortcut):
             found = re.fullmatch(
                 r"Service ([^:]+): .* (?:to|from) (?:\S+ \()?([\w.:-]+)[ )].*from (.+)\.", line
             )
-            for device in found[3].split(", ") if found else ():
-                if found and (found[1].lower() in report or device in report):
-                    users.add((device, found[2]))
+            if found:
+                named = found[1].lower() in report
+                users |= {(device, found[2]) for device in found[3].split(", ") if named or device in report}
         for device, target in sorted(users)[: on_call.steps_left(session) - 1]:
             command = (
                 f"name={shlex.quote(target)}; at=$(getent ahosts $name | head -n 1 | cut -d' ' -f1); "

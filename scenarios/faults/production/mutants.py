@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from ipaddress import IPv4Network, ip_address, ip_network
 from random import Random
@@ -36,7 +36,7 @@ def sites(facts: Facts, passing: Addresses) -> list[Site]:
         if (addresses := passing.get(name))
         for at, line in enumerate(lines)
         if (
-            _is_policy(line, texts.headings(lines, at))
+            _is_policy(lines, at)
             or (
                 (ADDRESSED.match(line) if texts.is_frr(path) else FILTERING.search(line))
                 and any(_names(line, address) for address in addresses)
@@ -68,21 +68,18 @@ def change(facts: Facts, site: Site, rng: Random) -> Change:
 @lru_cache(maxsize=2)
 def passing(facts: Facts) -> Addresses:
     """For each device, both ends of each flow that may pass it."""
-    found: dict[str, set[str]] = defaultdict(set)
-    for flow in facts.flows:
-        ways = legs(facts, flow)
-        for _, port in (hop for way in ways for hop in hops(facts, *way)):
-            found[port.device] |= {address for _, address in ways}
-    return found
+    return by_device(_uses(facts, lambda *way: (port for _, port in hops(facts, *way))))
 
 
 def unavoidable(facts: Facts) -> set[tuple[Port, str]]:
     """Each port, with both ends of each flow that has to pass it."""
-    found = set()
+    return set(_uses(facts, facts.crossed))
+
+
+def _uses(facts: Facts, ports: Callable[[str, str], Iterable[Port]]) -> Iterator[tuple[Port, str]]:
     for flow in facts.flows:
         ways = legs(facts, flow)
-        found |= {(port, address) for way in ways for port in facts.crossed(*way) for _, address in ways}
-    return found
+        yield from ((port, address) for way in ways for port in ports(*way) for _, address in ways)
 
 
 def by_device(uses: Iterable[tuple[Port, str]]) -> Addresses:
@@ -112,8 +109,9 @@ def _files_of(facts: Facts, name: str) -> Iterator[tuple[str, str, list[str]]]:
         yield name, f"/etc/frr/{daemon}.conf", [*lines, "!"]
 
 
-def _is_policy(line: str, headings: list[str]) -> bool:
-    return bool(TAGGED.match(line) or (MATCHING.match(line) and " permit " in headings[0]))
+def _is_policy(lines: list[str], at: int) -> bool:
+    line = lines[at]
+    return bool(TAGGED.match(line) or (MATCHING.match(line) and " permit " in texts.headings(lines, at)[0]))
 
 
 def _names(line: str, address: str) -> bool:

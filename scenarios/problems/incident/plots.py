@@ -234,11 +234,8 @@ class Latent(Plot):
 
     def arrange(self) -> None:
         assert self.scouted
-        exposed, one, drill = (
-            Random(f"{self.seed}/exposed").random() < 0.5,
-            self.put_scouted(),
-            self.scouted[1],
-        )
+        exposed = Random(f"{self.seed}/exposed").random() < 0.5
+        one, drill = self.put_scouted(), self.scouted[1]
         for port in map(self._our_end, drill.cut) if exposed else ():
             change = Change([impair(port, Impairment(cut=True))], [replace_cable(port)])
             self.exposing.append(Injected(one.fault, Site.on_link(self.facts, port), change))

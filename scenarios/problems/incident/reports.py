@@ -44,8 +44,6 @@ def write(network: Network, injected: Sequence[Injected], rng: Random) -> Report
     wrong = sorted(set(GUESSES.values()) - {right})
     guess = right if rng.random() < 0.5 and right else rng.choice(wrong)
     form = rng.choice(COMPLAINTS)
-    complaint, named = (
-        form.format(service=service, source=flow.source),
-        service if "{service}" in form else flow.source,
-    )
+    complaint = form.format(service=service, source=flow.source)
+    named = service if "{service}" in form else flow.source
     return Report(f"{complaint[0].upper()}{complaint[1:]} {guess}", named, flow.source)
