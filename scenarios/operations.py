@@ -54,3 +54,5 @@ class Operations:
     oddities: tuple[Oddity, ...] = ()
     # The fields of an Impairment, by device and interface, for cables that are bad in the healthy lab.
     worn: Mapping[tuple[str, str], Mapping[str, Any]] = field(default_factory=dict)
+    # Further failures that it is built to survive, too many to try in each case. Only an incident states them.
+    contingencies: tuple[Drill, ...] = ()

@@ -56,7 +56,7 @@ class _Audit:
     def failures(self) -> Iterator[str]:
         episode, world = self.episode, self.episode.world
         if isinstance(world, OnCallWorld):
-            world.incident.proves_twice = world.kind != "latent"  # whose symptom is checked below
+            world.incident.proves_twice = True
         with episode.prepare(self._run_stage).paused():
             if isinstance(world, IncidentWorld):
                 yield from self._incident(world)

@@ -40,6 +40,7 @@ def sites(facts: Facts, passing: Addresses) -> list[Site]:
             or (
                 (ADDRESSED.match(line) if texts.is_frr(path) else FILTERING.search(line))
                 and any(_names(line, address) for address in addresses)
+                and not (facts[name].role == "router" and "chain input {" in texts.headings(lines, at))
             )
         )
     ]

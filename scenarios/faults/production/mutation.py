@@ -52,17 +52,21 @@ def sample(facts: Facts, sites: list[Site]) -> list[Site]:
 
 def stops_a_few(lab: Lab, facts: Facts, change: Change) -> bool:
     """Tries it, and undoes it. Only a flow that stops altogether counts, so that a seed always gives the same edit."""
-    (edit,), (undo,), broken = change.apply, change.repair, []
-    assert isinstance(edit, Run | Vtysh) and isinstance(undo, Run | Vtysh)
+    edits, undos = (
+        [one for one in steps if isinstance(one, Run | Vtysh)] for steps in (change.apply, change.repair)
+    )
+    edit, broken = edits[-1], []
     before = _routing(lab, edit.device)
     with contextlib.suppress(Outage):  # the device may refuse the line
-        edit.perform(lab)
+        for step in edits:
+            step.perform(lab)
         _await_effect(lab, edit)
         broken = _failing(lab, _failing(lab, facts.network.flows))
     readings = probes.measure(lab, broken, 5) if 0 < len(broken) <= FEW * len(facts.flows) else {}
     # Past any line that is refused, since only a part of the edit may have been taken.
-    lab.run(undo.device, undo.command if isinstance(undo, Run) else _regardless(undo), seconds=30)
-    _await_effect(lab, undo)
+    for undo in undos:
+        lab.run(undo.device, undo.command if isinstance(undo, Run) else _regardless(undo), seconds=30)
+    _await_effect(lab, edit)
     for _ in probes.attempts(lab.network.patience_seconds):
         if not (broken := _failing(lab, broken)):
             break

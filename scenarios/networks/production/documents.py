@@ -1,7 +1,8 @@
 """The documents that every production network has. These are exact; a generator's own may be out of date."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from scenarios.network import Flow, Network
 from scenarios.operations import (
@@ -10,7 +11,9 @@ from scenarios.operations import (
     REQUEST_SECONDS,
     VOICE_MS,
     Document,
+    Drill,
     Operations,
+    Withheld,
 )
 
 TRUST = "/etc/ssl/certs/ca-certificates.crt"
@@ -42,6 +45,37 @@ def standard(network: Network, operations: Operations) -> list[Document]:
     ]
 
 
+def with_objectives(
+    network: Network, drills: Iterable[Drill] = (), withheld: Iterable[Withheld] = ()
+) -> Network:
+    """The network with further ones."""
+    old = network.operations
+    assert old
+    new = replace(
+        old, drills=tuple(dict.fromkeys([*old.drills, *drills])), withheld=(*old.withheld, *withheld)
+    )
+    return replace(network, operations=new)
+
+
+def with_contingencies(network: Network) -> Network:
+    """Its objectives also state the further failures that it can survive."""
+    assert network.operations
+    drills, (objectives, *others) = network.operations.contingencies, network.operations.documents
+    cables = [":".join(one.cut[0]) for one in drills if "the cable" in one.name]
+    devices = [one.cut[0][0] for one in drills if "the cable" not in one.name]
+    lines = [
+        f"Has to be survived: the loss of any one of {what} {', '.join(names)}, {_back(drills[0])}."
+        for what, names in (("the devices", devices), ("the cables on", cables))
+        if names
+    ]
+    documents = (Document(objectives.title, "\n".join([objectives.text, *lines])), *others)
+    return replace(network, operations=replace(network.operations, documents=documents))
+
+
+def _back(drill: Drill) -> str:
+    return f"with new requests working within {drill.seconds:g} s"
+
+
 def _objectives(network: Network, operations: Operations) -> Iterator[str]:
     users: dict[str, list[str]] = defaultdict(list)
     for flow in network.flows:
@@ -52,8 +86,7 @@ def _objectives(network: Network, operations: Operations) -> Iterator[str]:
         yield f"Must not be exported by AS {route.from_as}: {route}."
     for drill in operations.drills:
         cables = ", ".join(":".join(port) for port in drill.cut)
-        back = f"with new requests working within {drill.seconds:g} s"
-        yield f"Has to be survived: {drill.name} (no carrier on {cables}), {back}."
+        yield f"Has to be survived: {drill.name} (no carrier on {cables}), {_back(drill)}."
 
 
 def _use(flow: Flow) -> str:

@@ -34,6 +34,7 @@ class Estate(Builder):
         self.authority = Authority(f"{name}/{size}/{seed}")
         self.owners: dict[str, str] = {}
         self.drills: list[Drill] = []
+        self.contingencies: list[Drill] = []
         self.withheld: list[Withheld] = []
         self.documents: list[Document] = []
         self.oddities: list[Oddity] = []
@@ -53,6 +54,12 @@ class Estate(Builder):
             for nic, address in zip(nics, subnet.hosts(), strict=False):
                 nic.addresses.append(f"{address}/{subnet.prefixlen}")
         return nics
+
+    def far(self, nic: Nic) -> Nic:
+        return next(end for nics in self.links.values() if nic in nics for end in nics if end is not nic)
+
+    def towards(self, node: Node, others: list[Node]) -> list[Nic]:
+        return [nic for nic in node.nics if self.far(nic).node in others]
 
     def seat_beside(self, neighbour: Node, node: Node, number: int) -> None:
         """Puts a machine on the wire and in the subnet of another, with the subnet's nth address."""
@@ -88,7 +95,15 @@ class Estate(Builder):
         self._add(Flow(source.name, target.name, address or target.ip, kind, port, allowed=False))
 
     def drill(self, name: str, nics: Iterable[Nic], seconds: float = Drill.seconds) -> None:
-        self.drills.append(Drill(name, tuple((nic.node.name, nic.name) for nic in nics), seconds))
+        self.drills.append(_drill(name, nics, seconds))
+
+    def can_lose(
+        self, devices: Iterable[Node], cables: Iterable[Nic], seconds: float = Drill.seconds
+    ) -> None:
+        """Any one of them at a time. A cable is given by one of its ends."""
+        cuts = {node.name: node.nics for node in devices}
+        cuts |= {f"the cable on {nic.node.name}:{nic.name}": [nic] for nic in cables}
+        self.contingencies += [_drill(f"the loss of {what}", nics, seconds) for what, nics in cuts.items()]
 
     def document(self, title: str, paragraphs: Sequence[str]) -> None:
         self.documents.append(Document(title, "\n".join(paragraphs)))
@@ -109,7 +124,11 @@ class Estate(Builder):
         more = {"patience_seconds": 60, "quiet_seconds": 0.3} | more
         network = self.build(summary, {*features, "production"}, **more)
         operations = Operations(
-            tuple(self.drills), tuple(self.withheld), (), tuple(self.oddities), dict(self.worn)
+            tuple(self.drills),
+            tuple(self.withheld),
+            oddities=tuple(self.oddities),
+            worn=dict(self.worn),
+            contingencies=tuple(self.contingencies),
         )
         written = (*documents.standard(network, operations), *self.documents)
         return replace(
@@ -155,3 +174,7 @@ class Estate(Builder):
             sysctls={},
             owner=self.owners.get(node.name),
         )
+
+
+def _drill(name: str, nics: Iterable[Nic], seconds: float) -> Drill:
+    return Drill(name, tuple((nic.node.name, nic.name) for nic in nics), seconds)

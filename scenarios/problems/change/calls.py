@@ -3,18 +3,15 @@
 import json
 import shlex
 from collections.abc import Iterable
-from dataclasses import replace
 
 from netgauntlet.core import Call, Json
 from scenarios.faults.edits import substitution
 from scenarios.faults.steps import Run, Vtysh
 from scenarios.labs.inside import daemons
 from scenarios.labs.lab import Lab
-from scenarios.network import Network
 from scenarios.networks import firewall
 from scenarios.networks.builder import Nic, Node
 from scenarios.networks.production.estate import SETUP
-from scenarios.operations import Drill, Withheld
 
 LOAD_RULES = f"nft -f {firewall.PATH}"
 
@@ -60,16 +57,6 @@ def first_rule(chain: str, rule: str) -> tuple[str, str]:
 def lasting(*commands: str) -> list[str]:
     """Commands that are run now, and at every boot."""
     return [one for command in commands for one in (command, f"echo {shlex.quote(command)} >>{SETUP}")]
-
-
-def with_objectives(
-    network: Network, drills: Iterable[Drill] = (), withheld: Iterable[Withheld] = ()
-) -> Network:
-    """The network with further ones."""
-    old = network.operations
-    assert old
-    new = replace(old, drills=(*old.drills, *drills), withheld=(*old.withheld, *withheld))
-    return replace(network, operations=new)
 
 
 def ask(lab: Lab, node: Node, daemon: str, command: str) -> str:

@@ -13,6 +13,7 @@ from scenarios.problems.repair import harm_done, safety
 from scenarios.problems.worlds import IncidentProblem, cause_label
 
 KINDS = tuple(PLOTS)
+MOST_UNNOTICED = 3
 # Part credit. All but the locations count only once the network is restored, since doing nothing is safe.
 WEIGHTS = {"restored": 0.3, "durable": 0.15, "safe": 0.15, "cause_removed": 0.15, "location_f1": 0.15}
 # Which of a kind's own causes have to be gone, if not all.
@@ -29,7 +30,7 @@ class OnCall(IncidentProblem):
 
     kind: str = "random"
     hint: bool = False  # names the faulty devices, to tell a hard case from an unfair one
-    unnoticed: float = 0.75  # the share of cases with a further fault, on a backup path
+    unnoticed: float = 1.5  # the mean number of further faults, on backup paths
 
     def __post_init__(self) -> None:
         if self.kind not in ("random", *KINDS):
@@ -37,9 +38,11 @@ class OnCall(IncidentProblem):
         if not isinstance(self.hint, bool):
             raise BadInput(f"problem.hint is true or false, not {self.hint!r}.")
         if isinstance(self.unnoticed, bool) or not (
-            isinstance(self.unnoticed, int | float) and 0 <= self.unnoticed <= 1
+            isinstance(self.unnoticed, int | float) and 0 <= self.unnoticed <= MOST_UNNOTICED
         ):
-            raise BadInput(f"problem.unnoticed is a share from 0 to 1, not {self.unnoticed!r}.")
+            raise BadInput(
+                f"problem.unnoticed is a number from 0 to {MOST_UNNOTICED}, not {self.unnoticed!r}."
+            )
 
     def world(self, setting: Setting) -> OnCallWorld:
         return OnCallWorld(setting, self.kind, self.hint, self.unnoticed)
@@ -57,7 +60,7 @@ class OnCall(IncidentProblem):
             removed = restored and all(gone[:more]) and CAUSES.get(kind, all)(gone[more:])
             lack = None if removed else "A wrong setting is still there"
         if kind == "external" and not _names_the_party(case, answer):
-            lack = "The other party was not named, or something else was that is no cause"
+            removed, lack = False, "The other party was not named, or something else was that is no cause"
         failures = [
             complaints and f"Not restored: {safety.first_of(complaints)}",
             restored and not durable and f"Not durable: {safety.first_of(evidence['undurable'])}",
@@ -75,7 +78,7 @@ class OnCall(IncidentProblem):
         metrics = {
             "kind": kind,
             "cause": cause_label(case.truth),
-            "unnoticed": bool(more),
+            "unnoticed": more,
             "restored": restored,
             "durable": durable,
             "cause_removed": removed,

@@ -1,7 +1,7 @@
 """What is wrong in each kind of incident, and how it is brought about and proven on the live lab."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import ClassVar
 
@@ -17,13 +17,15 @@ from scenarios.labs.lab import Impairment, Lab
 from scenarios.measure import objectives, probes
 from scenarios.measure.facts import Facts
 from scenarios.network import Flow, Port
+from scenarios.networks.production.documents import with_objectives
 from scenarios.operations import Drill
 from scenarios.problems.incident import outside, standby, witness
+from scenarios.problems.incident.standby_faults import STANDBY_FAULTS
 from scenarios.problems.repair.tools import RepairTools
 
 MOST_TRIES = 12  # of a fault that turns out not to suit its kind. Each is undone on the same lab
 FEW = 1 / 3  # of the flows
-MUTATED = 0.8  # of latent faults. The catalogue has few of them
+MOST_DRILLS = 6  # in the search for one fault on a backup path
 Scouted = tuple[Injected, Drill]  # a fault on a backup path, and the drill that shows it
 
 
@@ -36,13 +38,13 @@ class Plot(Incident):
     scouts: ClassVar[bool] = False
 
     def __init__(self, known: Sequence[Fault], seed: str, unnoticed: float = 0) -> None:
-        """`unnoticed` is the chance of a further fault, on a backup path."""
+        """`unnoticed` is the mean number of further faults, on backup paths."""
         super().__init__([], seed)
-        self.has_more = self.may_have_more and Random(f"{seed}/unnoticed").random() < unnoticed
+        self.more = self.may_have_more * int(unnoticed + Random(f"{seed}/unnoticed").random())
         self.unnoticed: list[Injected] = []  # which also come first in `injected`
         self.known = [fault for fault in known if isinstance(fault, ProductionFault)]
-        self.scouted: Scouted | None = None
-        self._scouting = self.scouts or self.has_more
+        self.scouted: list[Scouted] = []  # the unnoticed ones, and last the kind's own if it `scouts`
+        self._scouting = bool(self.scouts or self.more)
         self.proves_twice = False  # the audit's wish: what was scouted is also proven on the agent's lab
         self.exposing: list[Injected] = []  # failures that bring the fault to light, and are not its cause
         self.reasons: dict[str, str] = {}  # for the archive, by device
@@ -59,30 +61,34 @@ class Plot(Incident):
         self.lab, self.facts, self.rng = lab, facts, Random(self.seed)
         self.injected, self.unnoticed, self.exposing, self.looks = [], [], [], []
         if self._scouting:
-            self._scouting, self.scouted = False, self.scout()
+            self._scouting = False
+            self.scout()
             raise Masked
         self.skipped = []
-        if self.has_more and self.scouted:
-            self.unnoticed.append(self.put_scouted())
+        lab.network = with_objectives(lab.network, [drill for _, drill in self.scouted])
+        for found, drill in self.scouted[: len(self.scouted) - self.scouts]:
+            self.unnoticed.append(self.put_scouted(found))
+            if self.proves_twice and found.seen.keys().isdisjoint(objectives.rehearse(lab, drill)):
+                raise Invalid(f"{drill.name} did not expose {found.fault.name} on a second lab.")
         self.arrange()
 
-    def scout(self) -> Scouted | None:
-        """Finds a fault on a backup path, and proves it. The agent gets a fresh lab, since the drills leave traces."""
-        return self.on_standby(self.drills())
+    def scout(self) -> None:
+        """Finds faults on backup paths, and proves them. The agent gets a fresh lab, since the drills leave traces."""
+        drills = iter(self.drills()[: MOST_DRILLS * (self.more + self.scouts)])
+        while len(self.scouted) < self.more + self.scouts and (found := self.on_standby(drills)):
+            self.scouted.append(found)
+            self.unnoticed = list(self.injected)
 
-    def put_scouted(self) -> Injected:
-        assert self.scouted
-        found, drill = self.scouted
+    def put_scouted(self, found: Injected) -> Injected:
         one = self.put(found.fault, found.site, found.change)
         one.seen = found.seen
-        if self.proves_twice and one.seen.keys().isdisjoint(objectives.rehearse(self.lab, drill)):
-            raise Invalid(f"{drill.name} did not expose {one.fault.name} on a second lab.")
         return one
 
     def drills(self) -> list[Drill]:
         """Those in which a fault on a backup path may show, in the order to try them."""
-        assert self.facts.network.operations
-        drills = self.facts.network.operations.drills
+        operations = self.facts.network.operations
+        assert operations
+        drills = standby.moving(self.facts, [*operations.contingencies, *operations.drills])
         return Random(f"{self.seed}/drills").sample(drills, len(drills))
 
     def afflicted(self) -> list[Flow]:
@@ -90,10 +96,6 @@ class Plot(Incident):
 
     def prove(self, lab: Lab, facts: Facts) -> None:
         cover.finish(lab, facts)
-
-    def shows(self, injected: Injected, lab: Lab, facts: Facts) -> bool:
-        symptom = Fails if self.exposing else injected.fault.symptom
-        return not injected.seen.keys().isdisjoint(symptom().find(lab, facts))
 
     def felt(self) -> list[Injected]:
         """The faults that a user can have noticed."""
@@ -173,11 +175,16 @@ class Plot(Incident):
             self.pass_over()
         return one
 
-    def on_standby(self, drills: Sequence[Drill]) -> Scouted | None:
-        """A mutation that only one of these drills shows, if there is one."""
-        fault = standby.StandbyMutation()
+    def on_standby(self, drills: Iterable[Drill]) -> Scouted | None:
+        """A fault that only one of these drills shows, if there is one. A case has no two of a sort."""
+        had = {type(one.fault) for one in self.injected}
         for drill in drills:
-            for site in fault.promising(self.lab, self.facts, drill, self.barred(), self.rng_for):
+            rng = Random(f"{self.seed}/{drill.name}")
+            faults = [kind() for kind in STANDBY_FAULTS if rng.random() < kind.share and kind not in had]
+            rng.shuffle(faults)
+            for fault, site in standby.promising(
+                self.lab, self.facts, drill, faults, self.barred(), self.rng_for
+            ):
                 one = self.put(fault, site)
                 if self.is_harmless():
                     one.seen = objectives.rehearse(self.lab, drill)
@@ -216,26 +223,25 @@ class Intermittent(Plot):
 class Latent(Plot):
     """In half of the cases the failure has come. In the others all still works."""
 
-    may_have_more = False
     scouts = True
 
-    def scout(self) -> Scouted:
-        mutated = self.rng.random() < MUTATED
-        if mutated and (found := self.on_standby(self.drills())):
-            return found
-        try:
+    def scout(self) -> None:
+        """The catalogue has few such faults, so it is the last resort."""
+        super().scout()
+        if not self.scouted:
+            assert self.facts.network.operations
             one = self.find(lambda fault: fault.symptom is FailsDrill)
-        except (Invalid, Unsupported):
-            if not mutated and (found := self.on_standby(self.drills())):
-                return found
-            raise
-        reading = next(iter(one.seen.values()))
-        return one, next(drill for drill in self.drills() if f"with {drill.name}:" in reading)
+            reading, drills = next(iter(one.seen.values())), self.facts.network.operations.drills
+            self.scouted = [(one, next(drill for drill in drills if f"with {drill.name}:" in reading))]
+
+    def shows(self, injected: Injected, lab: Lab, facts: Facts) -> bool:
+        seen = Fails().find(lab, facts) if self.exposing else objectives.rehearse(lab, self.scouted[-1][1])
+        return not injected.seen.keys().isdisjoint(seen)
 
     def arrange(self) -> None:
-        assert self.scouted
         exposed = Random(f"{self.seed}/exposed").random() < 0.5
-        one, drill = self.put_scouted(), self.scouted[1]
+        found, drill = self.scouted[-1]
+        one = self.put_scouted(found)
         for port in map(self._our_end, drill.cut) if exposed else ():
             change = Change([impair(port, Impairment(cut=True))], [replace_cable(port)])
             self.exposing.append(Injected(one.fault, Site.on_link(self.facts, port), change))
@@ -319,7 +325,9 @@ class External(Plot):
     """An unnoticed fault is on the path that the traffic has to be steered to."""
 
     def drills(self) -> list[Drill]:
-        return [drill for drill in super().drills() if outside.site_of(self.facts, drill)][:1]
+        assert self.facts.network.operations
+        drills = [one for one in self.facts.network.operations.drills if outside.site_of(self.facts, one)]
+        return Random(f"{self.seed}/drills").sample(drills, len(drills))[:1]
 
     def arrange(self) -> None:
         self.known = [outside.OtherPartyDrops()]

@@ -9,6 +9,7 @@ from netgauntlet.core import Call, Json, Unsupported
 from scenarios.faults.draws import Healthy
 from scenarios.faults.incident import Injected
 from scenarios.measure import inventory, objectives, probes
+from scenarios.networks.production.documents import with_contingencies
 from scenarios.problems.base import Case, Setting
 from scenarios.problems.desk import DESK_NOTE, DESK_TOOLS
 from scenarios.problems.diagnosis import Place
@@ -44,8 +45,8 @@ changes do harm only together, undoing either will do. If the cause is in anothe
 it: steer round it, and submit that party's device, or either end of a cable to it, as the location.
 
 If every objective holds, submit no location, and leave every setting as you found it. Otherwise list the device of \
-each cause, with the interface if the cause is in one. Apart from another party's, locations count only for part \
-credit, but name nothing that is not a cause beside another party."""
+each cause, with the interface if the cause is in one. Locations count only for part credit, unless another party \
+is at fault: then it has to be among them, and each of the others has to be a cause too."""
 
 
 class OnCallWorld(RepairWorld):
@@ -62,6 +63,7 @@ class OnCallWorld(RepairWorld):
         super().__init__(replace(setting, fault=Healthy()))
         if not self.network.operations:
             raise Unsupported("an incident needs a production network, such as scenario=enterprise")
+        self.network = with_contingencies(self.network)
         self.kind = Random(f"kind/{self.key}").choice(list(PLOTS)) if kind == "random" else kind
         self.hint = hint
         self.incident = PLOTS[self.kind](self.known, f"incident/{self.key}/{self.kind}", unnoticed)
@@ -91,6 +93,7 @@ class OnCallWorld(RepairWorld):
         truth = {
             "kind": self.kind,
             "faults": [one.truth() | {"unnoticed": one in plot.unnoticed} for one in plot.injected],
+            "drills": [drill.name for _, drill in plot.scouted],
             "exposed_by": [one.truth() | {"cause": "cable_cut"} for one in plot.exposing],
             "ticket": self._report().text,
             "skipped": [f"{name} at {site}" for name, site in plot.skipped],

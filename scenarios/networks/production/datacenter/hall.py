@@ -100,12 +100,6 @@ class Hall(Estate):
         """Gives the host a routed port of its own."""
         host.gateway = self.join(router, host, str(subnet))[0].ip
 
-    def far(self, nic: Nic) -> Nic:
-        return next(end for nics in self.links.values() if nic in nics for end in nics if end is not nic)
-
-    def towards(self, node: Node, others: list[Node]) -> list[Nic]:
-        return [nic for nic in node.nics if self.far(nic).node in others]
-
     def server_ports(self, router: Node) -> list[Nic]:
         return [nic for nic in router.nics if nic.addresses and self.far(nic).node.role != "router"]
 

@@ -70,3 +70,5 @@ def _drills(hall: Hall, farm: Farm, outside: Outside) -> None:
     hall.drill(f"the loss of transit from {transit.design['owner']}", facing)
     for node in (hall.rng.choice(hall.spines), hall.rng.choice([outside.primary, farm.balancers[-1]])):
         hall.drill(f"the loss of {node.name}", node.nics)
+    tiers = [*hall.spines, *hall.borders]
+    hall.can_lose([*hall.cores, *tiers, *farm.balancers], [nic for node in tiers for nic in node.nics])

@@ -31,6 +31,20 @@ def draw(net: Company, parts: Parts) -> None:
     net.drill("the loss of the WAN carrier", wan.circuits, DRILL_SECONDS)
     active = parts.perimeter.firewalls[0]
     net.drill(f"the loss of {active.name}", active.nics, DRILL_SECONDS)
+    _contingencies(net, parts)
+
+
+def _contingencies(net: Company, parts: Parts) -> None:
+    first, second = parts.cores
+    doubled = [
+        node for node in net.nodes.values() if net.towards(first, [node]) and net.towards(second, [node])
+    ]
+    trunks = [first.nics[0], *net.towards(first, doubled), *net.towards(second, doubled)]
+    net.can_lose(
+        [*(nic.node for nic in parts.internet.uplinks), *parts.perimeter.firewalls, parts.wan.router],
+        [*trunks, *parts.internet.uplinks, *parts.wan.circuits],
+        DRILL_SECONDS,
+    )
 
 
 def _names(net: Company, parts: Parts) -> None:

@@ -2,7 +2,7 @@
 
 from ipaddress import IPv4Network, ip_interface
 
-from scenarios.networks.production.provider import backbone, parties
+from scenarios.networks.production.provider import parties
 from scenarios.networks.production.provider.plan import Isp, Party
 
 LEAST = 7  # of the optional ones
@@ -41,11 +41,13 @@ def _former_peer(net: Isp) -> None:
 
 
 def spare_trunk(net: Isp) -> None:
-    """Beside a cheaper one, so that nothing uses it."""
+    """Without an adjacency: of two parallel ones, FRR's isisd may keep to the dearer after the other has been down."""
     ends = [[nic.node for nic in nics] for nics in net.trunks]
     a, b = net.rng.choice([pair for pair in ends if set(pair) <= set(net.cores)])
-    near, _ = backbone.trunk(net, a, b, net.rng.choice(backbone.UPLINK_METRICS))
-    net.wear(near, loss=net.rng.choice([0.01, 0.02, 0.03]))
+    nics = net.join(a, b, *net.space.link(net.first_slot + 1).values())
+    for nic in nics:
+        nic.design["passive"] = True
+    net.wear(nics[0], loss=net.rng.choice([0.01, 0.02, 0.03]))
 
 
 def _unvalidated(net: Isp) -> None:

@@ -107,5 +107,9 @@ def _drills(net: Isp) -> None:
         f"the loss of {customer.title}'s main link", [net.sessions_with(customer)[0].near], DRILL_SECONDS
     )
     sole = {cores[0] for cores in net.reflectors.values() if len(cores) == 1}
-    core = net.rng.choice([core for core in net.cores if core not in sole])
+    doubled = [core for core in net.cores if core not in sole]
+    core = net.rng.choice(doubled)
     net.drill(f"the loss of {core.name}", core.nics, DRILL_SECONDS)
+    trunks = [near for near, _ in net.trunks if near.node in net.cores or len(net.reflectors[near.node]) > 1]
+    sessions = [one.near for party in (*net.related("transit"), customer) for one in net.sessions_with(party)]
+    net.can_lose(doubled, [*trunks, *sessions], DRILL_SECONDS)

@@ -12,11 +12,12 @@ from scenarios.network import Port
 from scenarios.networks import firewall
 from scenarios.networks.builder import Node
 from scenarios.networks.production import enterprise
+from scenarios.networks.production.documents import with_objectives
 from scenarios.networks.production.enterprise.state_sync import CONNTRACKD
 from scenarios.networks.production.enterprise.vrrp import KEEPALIVED, PRIORITIES
 from scenarios.networks.production.enterprise.workload import DRILL_SECONDS
 from scenarios.operations import Drill
-from scenarios.problems.change.calls import LOAD_RULES, addresses, planted, shell, wait, with_objectives
+from scenarios.problems.change.calls import LOAD_RULES, addresses, planted, shell, wait
 from scenarios.problems.change.request import Budget, Hazard, Request
 
 

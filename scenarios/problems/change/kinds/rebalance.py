@@ -80,7 +80,7 @@ def _forecast(
     spur = second[0].node
     equal = dict.fromkeys(second, int(spur.nics[0].design["metric"]))
     ends = [router.name for router, cores in net.reflectors.items() if len(cores) > 1]
-    free = [nics for nics in net.trunks if nics[0].node is not spur and _port(nics[0]) not in net.worn]
+    free = [nics for nics in net.trunks if nics[0].node is not spur]
     for _ in range(FORECASTS):
         pairs = [(spur.name, end) for end in rng.sample(ends, 3)]
         pairs += [(a, b) for a, b in (sorted(rng.sample(ends, 2)) for _ in range(4))]

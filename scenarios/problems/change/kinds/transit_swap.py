@@ -11,6 +11,7 @@ from scenarios.faults.steps import Impair, Vtysh
 from scenarios.labs.lab import Impairment, Lab
 from scenarios.network import Port
 from scenarios.networks.production import provider
+from scenarios.networks.production.documents import with_objectives
 from scenarios.networks.production.provider import parties, routing
 from scenarios.networks.production.provider.plan import FAMILIES, Isp, Party, Session, address
 from scenarios.networks.production.provider.policy import Policy
@@ -21,7 +22,6 @@ from scenarios.problems.change.calls import (
     planted,
     table,
     wait,
-    with_objectives,
 )
 from scenarios.problems.change.request import Budget, Hazard, Request
 

@@ -106,7 +106,7 @@ def test_a_latent_fault_earns_nothing_for_the_traffic_that_flowed_anyway():
 
 
 @pytest.mark.parametrize(
-    "options", [{"kind": "sutble"}, {"hint": "yes"}, {"unnoticed": 2}, {"unnoticed": "all"}]
+    "options", [{"kind": "sutble"}, {"hint": "yes"}, {"unnoticed": 4}, {"unnoticed": "all"}]
 )
 def test_a_bad_option_is_named(options):
     with pytest.raises(BadInput, match=f"problem.{min(options)}"):

@@ -1,0 +1,161 @@
+"""Mistakes from no list, which do harm only once something else has failed."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import lru_cache
+from random import Random
+from typing import ClassVar
+
+from scenarios.faults import texts
+from scenarios.faults.base import Change, Site
+from scenarios.faults.edits import saved
+from scenarios.faults.places import hops, legs
+from scenarios.faults.production import mutants, mutation
+from scenarios.faults.production.base import FailsDrill, ProductionFault, add_setup, in_frr, in_setup
+from scenarios.faults.routing import unique
+from scenarios.labs.lab import Lab
+from scenarios.measure.facts import Facts
+from scenarios.network import Port
+from scenarios.networks import firewall
+from scenarios.networks.production.estate import SETUP
+
+# FRR takes these out, and back, without resetting a session.
+OMISSIBLE = re.compile(
+    r" +(neighbor \S+ (next-hop-self|default-originate)|default-information originate.*|redistribute .*"
+    r"|ipv6 router isis \S+)$"
+)
+SMALL_MTUS = (1400, 1440, 1476, 1492)
+
+
+class StandbyFault(ProductionFault):
+    """Its sites follow from how the traffic goes in a failure, so it is not in the catalogue."""
+
+    family = "mutation"
+    symptom = FailsDrill
+    share: ClassVar[float] = 1  # of the failures in which it is looked for. Some have a site in nearly all
+
+    @abstractmethod
+    def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
+        """Each with a rank. The lowest are the likeliest to do harm in the failure, and none before it."""
+
+    def sites(self, facts: Facts) -> list[Site]:
+        return []
+
+    def try_out(self, lab: Lab, facts: Facts, site: Site, rng: Random) -> bool:
+        return mutation.stops_a_few(lab, facts, self.change(facts, site, rng))
+
+
+class StandbyMutation(StandbyFault):
+    """One line on a backup path has a value from elsewhere, is missing, or is out of order."""
+
+    name = "standby_mutation"
+    share = 0.7
+
+    def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
+        had, needed = mutants.unavoidable(usual), mutants.unavoidable(in_failure)
+
+        def newly(before: mutants.Addresses, filters: bool) -> list[Site]:
+            added = {name: now - before.get(name, set()) for name, now in mutants.by_device(needed).items()}
+            return [
+                one for one in mutants.sites(usual, added) if one.variant.startswith(firewall.PATH) == filters
+            ]
+
+        # A filter acts on whatever passes. A routing mistake is hidden for as long as there is a way round it.
+        likely = [*newly(mutants.passing(usual), True), *newly(mutants.by_device(had), False)]
+        return dict.fromkeys(mutation.sample(usual, likely), 0)
+
+    def change(self, facts: Facts, site: Site, rng: Random) -> Change:
+        return mutants.change(facts, site, rng)
+
+
+class StandbyOmission(StandbyFault):
+    """A router lacks a line of routing configuration that only a backup path needs."""
+
+    name = "standby_omission"
+
+    def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
+        woken = {port for hop in taken(in_failure) - taken(usual) for port in hop}
+        devices = sorted({port.device for port in woken})
+        found = {}
+        for name in devices:
+            for daemon, text in usual[name].frr.items():
+                for at, line in enumerate(lines := text.splitlines()):
+                    if OMISSIBLE.match(line):
+                        heading = texts.headings(lines, at)[0].split()
+                        port = Port(name, heading[1]) if heading[0] == "interface" else None
+                        if not port or port in woken:
+                            found[Site(name, port and port.interface, variant=f"{daemon} {at}")] = int(
+                                not port
+                            )
+        return found
+
+    def change(self, facts: Facts, site: Site, rng: Random) -> Change:
+        daemon, at = site.variant.split()
+        lines = facts[site.device].frr[daemon].splitlines()
+        line = lines[int(at)].strip()
+        return in_frr(site.device, texts.headings(lines, int(at)), [f"no {line}"], [line])
+
+
+class IdlePortSetting(StandbyFault):
+    """A port on which no traffic comes in today has a small MTU, or does not forward."""
+
+    name = "idle_port_setting"
+    share = 0.6
+
+    def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
+        busy = {far for _, far in taken(usual)}
+        woken = {far for _, far in taken(in_failure)} - busy
+        ports = [port for port in sorted(woken) if port in usual.network.link_at]
+        return {Site.on_link(usual, port): 0 for port in ports if usual[port.device].role == "router"}
+
+    def change(self, facts: Facts, site: Site, rng: Random) -> Change:
+        device, name = site.port
+        # An IGP would refuse its neighbour after the next restart, which is another fault.
+        if {"ospfd", "isisd"} & facts[device].frr.keys() or rng.random() < 0.5:
+            setting = f"sysctl -qw net.ipv4.conf.{name}.forwarding"
+            return add_setup(facts, device, f"{setting}=0", f"{setting}=1")
+        command = f"ip link set {name} mtu"
+        right, wrong = f"{command} {facts[device].links[name]['mtu']}", f"{command} {rng.choice(SMALL_MTUS)}"
+        if right in saved(facts, device, SETUP):
+            return in_setup(facts, device, right, wrong, wrong, right)
+        return add_setup(facts, device, wrong, right)
+
+
+class PinnedRoute(StandbyFault):
+    """A router has a static route along today's path, which it keeps when that path fails further on."""
+
+    name = "pinned_route"
+    share = 0.5
+
+    def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
+        return dict.fromkeys(unique(self._abandoned(usual, in_failure)), 0)
+
+    def _abandoned(self, usual: Facts, in_failure: Facts) -> Iterator[Site]:
+        """A route over the lost cable itself would vanish in a rehearsal, which takes the interface down."""
+        for sender, address in _legs(usual):
+            passed = {near.device for near, _ in hops(in_failure, sender, address)}
+            for name in sorted({near.device for near, _ in hops(usual, sender, address)} & passed):
+                router, later = usual[name], in_failure[name]
+                for interface, neighbour in sorted(
+                    {*router.next_hops(address)} - {*later.next_hops(address)}
+                ):
+                    lives = later.links[interface]["operstate"] == "UP"
+                    if router.frr and lives and neighbour != address and interface in router.addresses:
+                        yield Site(name, variant=f"{address}/32 via {neighbour}")
+
+    def change(self, facts: Facts, site: Site, rng: Random) -> Change:
+        return add_setup(facts, site.device, f"ip route add {site.variant}", f"ip route del {site.variant}")
+
+
+STANDBY_FAULTS = (StandbyMutation, StandbyOmission, IdlePortSetting, PinnedRoute)
+
+
+@lru_cache(maxsize=2)
+def taken(facts: Facts) -> set[tuple[Port, Port]]:
+    """Each routed hop that some packet of the workload may take."""
+    return {hop for leg in _legs(facts) for hop in hops(facts, *leg)}
+
+
+def _legs(facts: Facts) -> list[tuple[str, str]]:
+    return sorted({leg for flow in facts.flows for leg in legs(facts, flow)})
