@@ -61,8 +61,8 @@ class Plot(Incident):
         self.lab, self.facts, self.rng = lab, facts, Random(self.seed)
         self.injected, self.unnoticed, self.exposing, self.looks = [], [], [], []
         if self._scouting:
-            self._scouting = False
             self.scout()
+            self._scouting = False
             raise Masked
         self.skipped = []
         lab.network = with_objectives(lab.network, [drill for _, drill in self.scouted])
@@ -138,8 +138,12 @@ class Plot(Incident):
         self.looks.append((look, "" if self.facts.network[site.device].owner else self.carry_out(look)))
         faulty = {device for one in self.injected for device in one.site.devices}
         self.injected.append(Injected(fault, site, change, located=fault.locate(self.facts, site)))
-        cover.perform(self.lab, self.facts, change.apply, faulty)
-        cover.save(self.lab, self.facts)
+        if self._scouting:  # no agent sees this lab
+            for step in change.apply:
+                step.perform(self.lab)
+        else:
+            cover.perform(self.lab, self.facts, change.apply, faulty)
+            cover.save(self.lab, self.facts)
         return self.injected[-1]
 
     def measure(self, one: Injected) -> dict[Flow, str]:

@@ -11,7 +11,7 @@ from scenarios.network import Port
 from scenarios.operations import Drill
 from scenarios.problems.incident.standby_faults import StandbyFault, taken
 
-MOST_TRIES = 5  # of one fault in one drill
+MOST_TRIES = 3  # of one fault in one drill
 Trial = tuple[StandbyFault, Site]
 
 

@@ -63,7 +63,12 @@ class StandbyMutation(StandbyFault):
 
         # A filter acts on whatever passes. A routing mistake is hidden for as long as there is a way round it.
         likely = [*newly(mutants.passing(usual), True), *newly(mutants.by_device(had), False)]
-        return dict.fromkeys(mutation.sample(usual, likely), 0)
+        alive = [
+            one
+            for one in likely
+            if any(link["operstate"] == "UP" for link in in_failure[one.device].links.values())
+        ]
+        return {one: int(not mutants.names_an_address(usual, one)) for one in alive}
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
         return mutants.change(facts, site, rng)
@@ -141,8 +146,12 @@ class PinnedRoute(StandbyFault):
                     {*router.next_hops(address)} - {*later.next_hops(address)}
                 ):
                     lives = later.links[interface]["operstate"] == "UP"
-                    if router.frr and lives and neighbour != address and interface in router.addresses:
-                        yield Site(name, variant=f"{address}/32 via {neighbour}")
+                    if router.frr and lives and neighbour != address and neighbour in usual.owners:
+                        onward = [
+                            far.device for _, far in hops(in_failure, usual.owners[neighbour].device, address)
+                        ]
+                        if name in onward or usual.owners.get(address, Port("", "")).device not in onward:
+                            yield Site(name, variant=f"{address}/32 via {neighbour}")
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
         return add_setup(facts, site.device, f"ip route add {site.variant}", f"ip route del {site.variant}")
