@@ -50,7 +50,7 @@ def sample(facts: Facts, sites: list[Site]) -> list[Site]:
     return [*addressed, *rng.sample(policy, min(len(policy), max(1, len(addressed) // 2)))]
 
 
-def stops_a_few(lab: Lab, facts: Facts, change: Change) -> bool:
+def stops_a_few(lab: Lab, facts: Facts, change: Change, surely: bool = True) -> bool:
     """Tries it, and undoes it. Only a flow that stops altogether counts, so that a seed always gives the same edit."""
     edits, undos = (
         [one for one in steps if isinstance(one, Run | Vtysh)] for steps in (change.apply, change.repair)
@@ -61,8 +61,11 @@ def stops_a_few(lab: Lab, facts: Facts, change: Change) -> bool:
         for step in edits:
             step.perform(lab)
         _await_effect(lab, edit)
-        broken = _failing(lab, _failing(lab, facts.network.flows))
-    readings = probes.measure(lab, broken, 5) if 0 < len(broken) <= FEW * len(facts.flows) else {}
+        broken = _failing(lab, facts.network.flows, 3 if surely else 2)
+        broken = _failing(lab, broken) if surely else broken
+    stops = 0 < len(broken) <= FEW * len(facts.flows)
+    if stops and surely:
+        stops = any(one.works != flow.allowed for flow, one in probes.measure(lab, broken, 5).items())
     # Past any line that is refused, since only a part of the edit may have been taken.
     for undo in undos:
         lab.run(undo.device, undo.command if isinstance(undo, Run) else _regardless(undo), seconds=30)
@@ -72,7 +75,7 @@ def stops_a_few(lab: Lab, facts: Facts, change: Change) -> bool:
             break
     if broken or _routing(lab, edit.device) != before:
         raise Invalid(f"This edit could not be undone: {edit}")
-    return any(one.works != flow.allowed for flow, one in readings.items())
+    return stops
 
 
 def _regardless(step: Vtysh) -> str:
@@ -91,6 +94,6 @@ def _await_effect(lab: Lab, step: Run | Vtysh) -> None:
     probes.settle(lab, SETTLING_SECONDS)
 
 
-def _failing(lab: Lab, flows: Sequence[Flow]) -> list[Flow]:
-    readings = probes.measure(lab, flows, 3) if flows else {}
+def _failing(lab: Lab, flows: Sequence[Flow], count: int = 3) -> list[Flow]:
+    readings = probes.measure(lab, flows, count) if flows else {}
     return [flow for flow, one in readings.items() if (one.loss if flow.allowed else one.works)]

@@ -30,7 +30,7 @@ class OnCall(IncidentProblem):
 
     kind: str = "random"
     hint: bool = False  # names the faulty devices, to tell a hard case from an unfair one
-    unnoticed: float = 1.5  # the mean number of further faults, on backup paths
+    unnoticed: float = 1.5  # the mean number of faults on backup paths
 
     def __post_init__(self) -> None:
         if self.kind not in ("random", *KINDS):

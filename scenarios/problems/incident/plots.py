@@ -38,13 +38,14 @@ class Plot(Incident):
     scouts: ClassVar[bool] = False
 
     def __init__(self, known: Sequence[Fault], seed: str, unnoticed: float = 0) -> None:
-        """`unnoticed` is the mean number of further faults, on backup paths."""
+        """`unnoticed` is the mean number of faults on backup paths, of which one may be the kind's own."""
         super().__init__([], seed)
-        self.more = self.may_have_more * int(unnoticed + Random(f"{seed}/unnoticed").random())
+        count = self.may_have_more * int(unnoticed + Random(f"{seed}/unnoticed").random())
+        self.wanted = max(count, self.scouts)
         self.unnoticed: list[Injected] = []  # which also come first in `injected`
         self.known = [fault for fault in known if isinstance(fault, ProductionFault)]
         self.scouted: list[Scouted] = []  # the unnoticed ones, and last the kind's own if it `scouts`
-        self._scouting = bool(self.scouts or self.more)
+        self._scouting = bool(self.wanted)
         self.proves_twice = False  # the audit's wish: what was scouted is also proven on the agent's lab
         self.exposing: list[Injected] = []  # failures that bring the fault to light, and are not its cause
         self.reasons: dict[str, str] = {}  # for the archive, by device
@@ -74,8 +75,8 @@ class Plot(Incident):
 
     def scout(self) -> None:
         """Finds faults on backup paths, and proves them. The agent gets a fresh lab, since the drills leave traces."""
-        drills = iter(self.drills()[: MOST_DRILLS * (self.more + self.scouts)])
-        while len(self.scouted) < self.more + self.scouts and (found := self.on_standby(drills)):
+        drills = iter(self.drills()[: MOST_DRILLS * self.wanted])
+        while len(self.scouted) < self.wanted and (found := self.on_standby(drills)):
             self.scouted.append(found)
             self.unnoticed = list(self.injected)
 

@@ -22,7 +22,7 @@ from scenarios.networks.production.estate import SETUP
 
 # FRR takes these out, and back, without resetting a session.
 OMISSIBLE = re.compile(
-    r" +(neighbor \S+ (next-hop-self|default-originate)|default-information originate.*|redistribute .*"
+    r" +(neighbor \S+ (next-hop-self|default-originate)|default-information originate.*|redistribute (static|kernel).*"
     r"|ipv6 router isis \S+)$"
 )
 SMALL_MTUS = (1400, 1440, 1476, 1492)
@@ -43,7 +43,9 @@ class StandbyFault(ProductionFault):
         return []
 
     def try_out(self, lab: Lab, facts: Facts, site: Site, rng: Random) -> bool:
-        return mutation.stops_a_few(lab, facts, self.change(facts, site, rng))
+        return mutation.stops_a_few(
+            lab, facts, self.change(facts, site, rng), surely=False
+        )  # a drill follows
 
 
 class StandbyMutation(StandbyFault):
