@@ -118,8 +118,8 @@ class IdlePortSetting(StandbyFault):
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
         device, name = site.port
-        # An IGP would refuse its neighbour after the next restart, which is another fault.
-        if {"ospfd", "isisd"} & facts[device].frr.keys() or rng.random() < 0.5:
+        # OSPF would refuse its neighbour after the next restart, which is another fault.
+        if "ospfd" in facts[device].frr or rng.random() < 0.3:
             setting = f"sysctl -qw net.ipv4.conf.{name}.forwarding"
             return add_setup(facts, device, f"{setting}=0", f"{setting}=1")
         command = f"ip link set {name} mtu"

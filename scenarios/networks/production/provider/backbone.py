@@ -9,6 +9,7 @@ from scenarios.networks.production.provider.plan import FAMILIES, IP, STYLES, Is
 from scenarios.networks.production.provider.policy import Policy
 
 HELLO, MULTIPLIER = 1, 40
+LSP_BYTES = 1250  # isisd does not start on a link whose MTU is smaller
 # Two uplinks cost more than any way round the core that matters, so an edge router carries no through traffic.
 CORE_METRICS, UPLINK_METRICS = range(5, 20), range(45, 61)
 ABOUT = {
@@ -70,7 +71,7 @@ def run_isis(net: Isp) -> None:
             "is-type level-2-only",
             f"net {router.design['net']}",
         ]
-        process += ["log-adjacency-changes", *net.isis_extras[router]]
+        process += [f"lsp-mtu {LSP_BYTES}", "log-adjacency-changes", *net.isis_extras[router]]
         if router in net.access:
             process.append(f"redistribute ipv4 bgp level-2 route-map {_fast_reroute(net, router, policy)}")
         lines = [*policy.lines(), "router isis CORE", *(f" {line}" for line in process), *_interface("lo")]
