@@ -11,7 +11,7 @@ from scenarios.faults import texts
 from scenarios.faults.base import Change, Site
 from scenarios.faults.edits import saved
 from scenarios.faults.places import hops, legs
-from scenarios.faults.production import mutants, mutation
+from scenarios.faults.production import failover, mutants, mutation
 from scenarios.faults.production.base import FailsDrill, ProductionFault, add_setup, in_frr, in_setup
 from scenarios.faults.routing import unique
 from scenarios.labs.lab import Lab
@@ -52,7 +52,6 @@ class StandbyMutation(StandbyFault):
     """One line on a backup path has a value from elsewhere, is missing, or is out of order."""
 
     name = "standby_mutation"
-    share = 0.7
 
     def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
         had, needed = mutants.unavoidable(usual), mutants.unavoidable(in_failure)
@@ -104,24 +103,21 @@ class StandbyOmission(StandbyFault):
         return in_frr(site.device, texts.headings(lines, int(at)), [f"no {line}"], [line])
 
 
-class IdlePortSetting(StandbyFault):
-    """A port on which no traffic comes in today has a small MTU, or does not forward."""
+class IdlePortMtu(StandbyFault):
+    """A port on which no traffic comes in today has a small MTU."""
 
-    name = "idle_port_setting"
-    share = 0.6
+    name = "idle_port_mtu"
+    share = 0.4
 
     def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
-        busy = {far for _, far in taken(usual)}
-        woken = {far for _, far in taken(in_failure)} - busy
+        """OSPF would refuse its neighbour after the next restart, which is another fault."""
+        woken = {far for _, far in taken(in_failure)} - {far for _, far in taken(usual)}
         ports = [port for port in sorted(woken) if port in usual.network.link_at]
-        return {Site.on_link(usual, port): 0 for port in ports if usual[port.device].role == "router"}
+        routed = [port for port in ports if usual[port.device].frr and "ospfd" not in usual[port.device].frr]
+        return {Site.on_link(usual, port): 0 for port in routed}
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
         device, name = site.port
-        # OSPF would refuse its neighbour after the next restart, which is another fault.
-        if "ospfd" in facts[device].frr or rng.random() < 0.3:
-            setting = f"sysctl -qw net.ipv4.conf.{name}.forwarding"
-            return add_setup(facts, device, f"{setting}=0", f"{setting}=1")
         command = f"ip link set {name} mtu"
         right, wrong = f"{command} {facts[device].links[name]['mtu']}", f"{command} {rng.choice(SMALL_MTUS)}"
         if right in saved(facts, device, SETUP):
@@ -129,11 +125,48 @@ class IdlePortSetting(StandbyFault):
         return add_setup(facts, device, wrong, right)
 
 
+class MemberAsGateway(StandbyFault):
+    """A route names the own address of today's VRRP master, and not the one that the pair shares."""
+
+    name = "member_as_gateway"
+
+    def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
+        moved = [
+            master.address
+            for master, standby in failover.vrrp_pairs(usual)
+            if any(
+                entry["local"] == master.address
+                for link in in_failure[standby.device].links.values()
+                for entry in link["addr_info"]
+            )
+        ]
+        ends = {end for flow in usual.flows for end in (flow.source, flow.target, *flow.origins)}
+        return {
+            Site(device.name, variant=route): int(device.role != "router" and device.name not in ends)
+            for device in usual.devices
+            for route in self._routes(usual, device.name)
+            if route.split()[-1] in moved
+        }
+
+    def _routes(self, facts: Facts, device: str) -> list[str]:
+        kernel = re.findall(r"(?m)^ip route add \S+ via [\d.]+$", saved(facts, device, SETUP))
+        return [*kernel, *re.findall(r"(?m)^ip route \S+ [\d.]+$", facts[device].frr.get("staticd", ""))]
+
+    def change(self, facts: Facts, site: Site, rng: Random) -> Change:
+        right, shared = site.variant, site.variant.split()[-1]
+        master = facts.owners[shared]
+        wrong = right.replace(shared, str(facts[master.device].addresses[master.interface].ip))
+        if " via " not in right:
+            return in_frr(site.device, [], [wrong, f"no {right}"], [right, f"no {wrong}"])
+        now = (line.replace(" add ", " replace ") for line in (wrong, right))
+        return in_setup(facts, site.device, f"{right}\n", f"{wrong}\n", *now)
+
+
 class PinnedRoute(StandbyFault):
     """A router has a static route along today's path, which it keeps when that path fails further on."""
 
     name = "pinned_route"
-    share = 0.5
+    share = 0.3
 
     def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
         return dict.fromkeys(unique(self._abandoned(usual, in_failure)), 0)
@@ -159,7 +192,7 @@ class PinnedRoute(StandbyFault):
         return add_setup(facts, site.device, f"ip route add {site.variant}", f"ip route del {site.variant}")
 
 
-STANDBY_FAULTS = (StandbyMutation, StandbyOmission, IdlePortSetting, PinnedRoute)
+STANDBY_FAULTS = (StandbyMutation, StandbyOmission, IdlePortMtu, MemberAsGateway, PinnedRoute)
 
 
 @lru_cache(maxsize=2)
