@@ -14,6 +14,7 @@ from . import device, linux, netlink, shell
 
 Json = dict[str, Any]
 TC_HEADER, TCA_STATS, QUEUE_LENGTH = 20, 3, 28  # the size of tcmsg; an attribute, and where its qlen lies
+RTM_F_CLONED = 0x200
 LONGEST_BUSY = 2.0
 VTY_SECONDS, SHOW_SECONDS = 5, 1
 
@@ -56,7 +57,9 @@ def routes() -> int:
     tables = []
     for name in device.names():
         with contextlib.suppress(device.Down, OSError), device.network(name):
-            tables += netlink.ask(netlink.GETROUTE, netlink.DUMP, struct.pack("B11x", socket.AF_INET))
+            dump = netlink.ask(netlink.GETROUTE, netlink.DUMP, struct.pack("B11x", socket.AF_INET))
+            # A path's MTU or a redirect that the kernel has learned counts its seconds down.
+            tables += [route for route in dump if not struct.unpack_from("8xI", route)[0] & RTM_F_CLONED]
             # The last columns count uses.
             tables += [
                 line[:113].encode() for line in linux.read("/proc/thread-self/net/ipv6_route").splitlines()
