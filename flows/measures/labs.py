@@ -34,7 +34,7 @@ def episode(repeats: int) -> Row:
 
     sides = {backend: partial(play, backend) for backend in BACKENDS}
     in_turns(1, sides)  # fills the page cache for both
-    return Row("A whole episode", "s", in_turns(3 * repeats, sides), at_least=5)
+    return Row("A whole episode", "s", in_turns(3 * repeats, sides), at_least=10)
 
 
 def command(repeats: int) -> Row:

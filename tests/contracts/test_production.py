@@ -1,5 +1,6 @@
 """Production networks on live labs. One lab takes many faults in turn, since it needs half a minute to be proven."""
 
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -83,6 +84,30 @@ def test_the_drills_are_survived_and_so_is_saving_and_restarting_every_device(sc
                 probes.settle(lab)
         probes.prove_healthy(lab)
         objectives.prove(lab)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize("scenario", PRODUCTION)
+def test_each_further_failure_that_an_incident_states_is_survived(scenario):
+    with healthy(scenario, 4) as world:
+        drills = world.network.operations.contingencies
+        failed = {drill.name: found for drill in drills if (found := objectives.rehearse(world.lab, drill))}
+        assert len(drills) > 15 and failed == {}
+        objectives.prove(world.lab)
+
+
+@pytest.mark.parametrize("scenario", PRODUCTION)
+def test_an_incident_alone_states_the_further_failures(scenario):
+    def stated(problem):
+        case = spec(f"problem={problem} scenario={scenario}")
+        operations = case.problem().world(case.setting()).network.operations
+        lines = [line for line in operations.documents[0].text.splitlines() if "any one of" in line]
+        return operations.contingencies, set(re.findall(r"[\w:]+", " ".join(lines)))
+
+    drills, named = stated("incident")
+    assert drills and {drill.name.split()[-1] for drill in drills} <= named
+    assert not stated("rca")[1]
 
 
 @pytest.mark.slow
