@@ -56,3 +56,4 @@ class Operations:
     worn: Mapping[tuple[str, str], Mapping[str, Any]] = field(default_factory=dict)
     # Further failures that it is built to survive, too many to try in each case. Only an incident states them.
     contingencies: tuple[Drill, ...] = ()
+    unsteady: tuple[str, ...] = ()  # unused prefixes whose routes come and go by themselves

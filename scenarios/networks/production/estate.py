@@ -35,6 +35,7 @@ class Estate(Builder):
         self.owners: dict[str, str] = {}
         self.drills: list[Drill] = []
         self.contingencies: list[Drill] = []
+        self.unsteady: list[str] = []
         self.withheld: list[Withheld] = []
         self.documents: list[Document] = []
         self.oddities: list[Oddity] = []
@@ -129,6 +130,7 @@ class Estate(Builder):
             oddities=tuple(self.oddities),
             worn=dict(self.worn),
             contingencies=tuple(self.contingencies),
+            unsteady=tuple(self.unsteady),
         )
         written = (*documents.standard(network, operations), *self.documents)
         return replace(

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from netgauntlet.core import Json
 from scenarios.labs.inside.settings import LEARNED
@@ -17,9 +18,18 @@ UNDESIGNED = "persistent_keepalive"  # no design states it, so a peer that is ba
 class Footprint:
     """How the faults made the lab differ from the healthy one."""
 
-    def __init__(self, healthy: Inventory, faulty: Inventory, mended_on: set[str]) -> None:
-        """`mended_on` are the devices that the repair touches. Elsewhere, only what routers have learned counts."""
+    def __init__(
+        self, healthy: Inventory, faulty: Inventory, mended_on: set[str], unsteady: Collection[str] = ()
+    ) -> None:
+        """`mended_on` are the devices that the repair touches. Elsewhere, only what routers have learned counts.
+
+        The routes to `unsteady` prefixes differ through no fault.
+        """
         before, after = lines_in(healthy), lines_in(faulty)
+        for lines in (
+            lines for side in (before, after) for key, lines in side.items() if key[1] == "learned"
+        ):
+            lines -= {line for line in lines if line.split()[0] in unsteady}
         keys = [key for key in before.keys() | after.keys() if key[0] in mended_on or key[1] == "learned"]
         self._added = {key: lines for key in keys if (lines := after[key] - before[key])}
         self._lost = {

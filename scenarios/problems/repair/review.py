@@ -64,8 +64,12 @@ class Review:
             for call in repairs
         ):
             return False
+        mended_on, operations = (
+            {call.arguments.get("device", "") for call in repairs},
+            self.lab.network.operations,
+        )
         footprint = Footprint(
-            self._healthy, self.faulty, {call.arguments.get("device", "") for call in repairs}
+            self._healthy, self.faulty, mended_on, operations.unsteady if operations else ()
         )
         return any(
             footprint.is_gone(inventory.take(self.lab))
