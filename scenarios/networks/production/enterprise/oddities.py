@@ -112,9 +112,11 @@ def _odd_cost(net: Company, parts: Parts) -> None:
 
 
 def _odd_mtu(net: Company, parts: Parts) -> None:
-    node = net.rng.choice(parts.perimeter.firewalls)
-    node.startup.insert(0, f"ip link set {perimeter.SYNC} mtu {net.rng.choice([1600, 4470, 9000])}")
-    net.oddity(node, "the ends of the firewalls' sync link differ in MTU")
+    """At both ends, since conntrackd fills its own MTU when it sends the whole table."""
+    node, mtu = net.rng.choice(parts.perimeter.firewalls), net.rng.choice([1400, 1440, 1476])
+    for end in parts.perimeter.firewalls:
+        end.startup.insert(0, f"ip link set {perimeter.SYNC} mtu {mtu}")
+    net.oddity(node, f"the firewalls' sync link has an MTU of {mtu}")
 
 
 def _back_door_route(net: Company, parts: Parts) -> None:
