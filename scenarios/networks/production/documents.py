@@ -95,8 +95,9 @@ def _use(flow: Flow) -> str:
         return f"Must stay closed: {'ping' if flow.kind == 'icmp' else flow.kind} to {flow.target} ({where})"
     marked = f" with DSCP {flow.dscp}" if flow.dscp else ""
     over = " over IPv6" if ":" in flow.address else ""
+    sizes = "" if over else ", small and of full size,"
     what = {
-        "icmp": f"pings{marked}, small and of full size, to {flow.target} ({where})",
+        "icmp": f"pings{marked}{sizes} to {flow.target} ({where})",
         "web": f"requests{marked} for {flow.size} bytes to {where}{over}",
         "session": f"{flow.connections} long connections to {where}{over}",
         "job": f"a periodic job{marked} of {flow.size} bytes from {where}{over}",
