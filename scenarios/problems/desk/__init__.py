@@ -160,7 +160,8 @@ class Desk:
         by: Literal["service", "connection", "interface"] = "service",
     ) -> str:
         """What the routers sent out of each interface in the last `seconds`, from flow records, largest first.
-        `query` is an nfdump filter, such as `host 10.1.2.3 and port 443`. `by` service leaves out clients' ports."""
+        `query` is an nfdump filter, such as `host 10.1.2.3 and port 443`. `by` service leaves out clients' ports.
+        The meter may miss a part of a burst."""
         chosen = [port for port in self._metered if device is None or port.device == self._known(device)]
         if not chosen:
             routers = ", ".join(dict.fromkeys(port.device for port in self._metered))
