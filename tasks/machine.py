@@ -34,7 +34,7 @@ TABLE: dict[State, tuple[tuple[State, ...], float | None]] = {
     S.DEPLOY: ((S.TRAFFIC, S.DEPLOY, S.DESTROY), 900),
     S.TRAFFIC: ((S.PROVE_HEALTHY, S.DESTROY), 120),
     S.PROVE_HEALTHY: ((S.INJECT, S.PROVE_HEALTHY, S.DESTROY), 600),
-    S.INJECT: ((S.PROVE_SYMPTOM, S.DEPLOY, S.DESTROY), 600),
+    S.INJECT: ((S.PROVE_SYMPTOM, S.DEPLOY, S.DESTROY), 1800),  # an incident searches by drills
     S.PROVE_SYMPTOM: ((S.AGENT, S.PROVE_SYMPTOM, S.DEPLOY, S.DESTROY), 600),
     # On top of the agent's own limit: the time for which a provider may keep its clock paused.
     S.AGENT: ((S.PENDING, S.OBSERVE, S.DESTROY), 3600),
