@@ -12,10 +12,9 @@ from scenarios.problems.change.request import NO_HAZARD, Hazard, Request
 from scenarios.problems.change.world import ChangeWorld
 from scenarios.problems.repair.safety import first_of
 
-IMPOSSIBLE, PLAIN = (
-    0.185,
-    0.1,
-)  # the shares of cases. One kind has no impossible form, which leaves one in six
+# The shares of cases. One kind has no impossible form, which leaves one in six.
+IMPOSSIBLE, PLAIN = 0.185, 0.1
+REMOTE = 0.5  # of the rest, since an agent reads the devices that it changes in any case
 # Part credit: for the end state, and then for each of the three other parts; and for a clean way back.
 REACHED, EACH, ROLLED_BACK = 0.2, 0.1, 0.25
 
@@ -74,7 +73,11 @@ class PlannedChange(Problem):
         draw, blocking = rng.random(), [one for one in request.hazards if one.blockers]
         if draw < IMPOSSIBLE and blocking:
             return rng.choice(blocking)
-        return NO_HAZARD if draw > 1 - PLAIN else rng.choice([h for h in request.hazards if not h.blockers])
+        if draw > 1 - PLAIN:
+            return NO_HAZARD
+        near = rng.choice([one for one in request.hazards if not (one.blockers or one.remote)])
+        remote = [one for one in request.hazards if one.remote]
+        return rng.choice(remote) if remote and rng.random() < REMOTE else near
 
     def grade(self, case: Case, answer: Json | None, evidence: Json) -> Score:
         truth, outcome = case.truth, answer and answer["outcome"]

@@ -36,7 +36,7 @@ TIDY = """
 4. No scaffolding is left that the end state does not need: no added route, routing rule, address, neighbour entry or \
 interface, nothing shut down or drained, and no altered cost, distance, weight or route map on a session. No \
 protection is gone either (authentication, a prefix limit, an outbound route filter, or anything that a firewall \
-dropped)."""
+dropped), except as far as the end state needs."""
 OBJECTIVES = f'The network is in use, and what you owe is in the document "Objectives". {DESK_NOTE}'
 FLOWS = "The network is in use, and what you owe is the flows that describe_network lists."
 DRILLS = ", and in each of the failures that the objectives say have to be survived"

@@ -1,8 +1,9 @@
 """Short ways to write a change's steps, and to read a lab for its goals."""
 
 import json
+import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from netgauntlet.core import Call, Json
 from scenarios.faults.edits import substitution
@@ -12,6 +13,7 @@ from scenarios.labs.lab import Lab
 from scenarios.networks import firewall
 from scenarios.networks.builder import Nic, Node
 from scenarios.networks.production.estate import SETUP
+from scenarios.problems.change.request import Hazard
 
 LOAD_RULES = f"nft -f {firewall.PATH}"
 
@@ -52,6 +54,20 @@ def first_rule(chain: str, rule: str) -> tuple[str, str]:
     top = f"hook {chain} priority filter; policy accept;\n"
     added = f"{top}\t\t{rule}\n"
     return substitution(firewall.PATH, top, added), substitution(firewall.PATH, added, top)
+
+
+def remote_rule(name: str, hint: str, routers: Sequence[Node], rule: str, part: str, wider: str) -> Hazard:
+    """A rule for forwarded packets, which stands in the change's way until a `part` of it is made `wider`."""
+    add, mend = first_rule("forward", rule)[0], substitution(firewall.PATH, rule, rule.replace(part, wider))
+    return Hazard(
+        name,
+        hint,
+        shell(routers[0], "nft -s list ruleset"),
+        re.escape(part),
+        plant=[planted(router, add, LOAD_RULES) for router in routers],
+        cure=[shell(router, mend, LOAD_RULES) for router in routers],
+        remote=True,
+    )
 
 
 def lasting(*commands: str) -> list[str]:

@@ -33,6 +33,8 @@ class Hazard:
     cure: Sequence[Call] = ()  # comes before the request's steps
     plan: Sequence[str] = ()  # a wrong one, which the ticket supplies
     documents: Sequence[Document] = ()
+    # It lies on a device that the ticket does not name, is saved as it runs, and takes no session or link down.
+    remote: bool = False
     # The rest make the change impossible within its terms.
     blockers: Sequence[str] = ()  # the devices that a refusal may name
     frozen: Sequence[str] = ()

@@ -48,9 +48,26 @@ def draw(size: str, seed: int, rng: Random) -> Request:
         ],
         careless=[*(unsaved(router, "bgp shutdown") for router in routers), *restarts.values()],
         plan=["Drain one device.", "Restart it, and wait until its sessions are back.", "Go on to the next."],
-        hazards=_hazards(hall, pod, rng),
+        hazards=[*_hazards(hall, pod, rng), _lone_prefix(hall, pod)],
         restarts=names,
         may_fail=[Port(nic.node.name, nic.name) for nic in hall.towards(pod.spines[-1], pod.leaves)],
+    )
+
+
+def _lone_prefix(hall: Hall, pod: Pod) -> Hazard:
+    leaf, (first, *others) = max(pod.leaves, key=lambda one: len(hall.server_ports(one))), pod.spines
+    family = (f"router bgp {leaf.design['as']}", "address-family ipv4 unicast")
+    entries = [f"seq 5 deny {hall.rack[leaf]} le 32", "seq 10 permit 0.0.0.0/0 le 32"]
+    name = f"prefix-list {hall.configs[leaf].style.spell('PL', 'rack out')}"
+    uses = [f"neighbor {hall.far(nic).ip} {name} out" for nic in hall.towards(leaf, others)]
+    return Hazard(
+        "lone_prefix",
+        f"{leaf.name} announces its rack to {first.name} alone, although all its sessions are up.",
+        show(leaf, "show running-config"),
+        f"{name} out",
+        plant=[Vtysh(leaf.name, (*(f"ip {name} {one}" for one in entries), *family, *uses))],
+        cure=[configure(leaf, *family, *(f"no {line}" for line in uses)), wait(6)],
+        remote=True,
     )
 
 

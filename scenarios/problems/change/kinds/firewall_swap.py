@@ -13,11 +13,12 @@ from scenarios.networks import firewall
 from scenarios.networks.builder import Node
 from scenarios.networks.production import enterprise
 from scenarios.networks.production.documents import with_objectives
+from scenarios.networks.production.enterprise.parts import Parts
 from scenarios.networks.production.enterprise.state_sync import CONNTRACKD
 from scenarios.networks.production.enterprise.vrrp import KEEPALIVED, PRIORITIES
 from scenarios.networks.production.enterprise.workload import DRILL_SECONDS
 from scenarios.operations import Drill
-from scenarios.problems.change.calls import LOAD_RULES, addresses, planted, shell, wait
+from scenarios.problems.change.calls import LOAD_RULES, addresses, listed, planted, remote_rule, shell, wait
 from scenarios.problems.change.request import Budget, Hazard, Request
 
 
@@ -46,9 +47,28 @@ def draw(size: str, seed: int, rng: Random) -> Request:
         steps=[hand_over, wait(10)],
         careless=[shell(active, lower), Call("restart_device", {"device": active.name})],
         plan=[f"Lower the VRRP priority on {active.name}, and reload keepalived.", "Check the addresses."],
-        hazards=_hazards(active, standby, rng.choice([f"the CRM, for {title}", "customers"]), rng),
+        hazards=[
+            *_hazards(active, standby, rng.choice([f"the CRM, for {title}", "customers"]), rng),
+            _known_senders(parts, active, standby),
+        ],
         final=with_objectives(network, [drill]),
         may_fail=[Port(parts.cores[0].name, parts.cores[0].nics[0].name)],
+    )
+
+
+def _known_senders(parts: Parts, active: Node, standby: Node) -> Hazard:
+    edges = [uplink.node for uplink in parts.internet.uplinks]
+    known, new = active.nics[1].mac, standby.nics[1].mac
+    senders = ", ".join(
+        sorted([known, parts.perimeter.concentrator.mac, *(one.nics[1].mac for one in edges)])
+    )
+    return remote_rule(
+        "known_senders",
+        f"{listed(edges)} forward only for listed MAC addresses, and that of {standby.name} is not among them.",
+        edges,
+        f"# our own equipment only\n\t\tiifname eth1 ether saddr != {{ {senders} }} counter drop",
+        known,
+        f"{known}, {new}",
     )
 
 

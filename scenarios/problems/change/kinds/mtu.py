@@ -6,11 +6,13 @@ from dataclasses import replace
 from random import Random
 
 from netgauntlet.core import Call
+from scenarios.faults.edits import substitution
 from scenarios.labs.lab import Lab
 from scenarios.measure import probes
 from scenarios.network import Flow, Port
-from scenarios.networks.builder import Node
+from scenarios.networks.builder import Nic, Node
 from scenarios.networks.production import datacenter
+from scenarios.networks.production.estate import SETUP
 from scenarios.problems.change.calls import kernel, lasting, listed, planted, shell
 from scenarios.problems.change.request import Budget, Hazard, Request
 
@@ -80,6 +82,7 @@ def draw(size: str, seed: int, rng: Random) -> Request:
         ],
         hazards=[
             small,
+            _small_burst(ports[1], rng),
             Hazard(
                 "wrong_plan",
                 "Hosts that are raised before their leaves send frames that are dropped in silence.",
@@ -94,4 +97,19 @@ def draw(size: str, seed: int, rng: Random) -> Request:
             replace(small, name="frozen_spine", cure=(), blockers=[spine.name], frozen=[spine.name]),
         ],
         may_fail=[Port(nic.node.name, nic.name) for border in hall.borders for nic in border.nics[:1]],
+    )
+
+
+def _small_burst(port: Nic, rng: Random) -> Hazard:
+    leaf, burst = port.node, f"burst {rng.choice([3000, 3200, 3600])}"
+    shaper = f"tc qdisc replace dev {port.name} root tbf rate {rng.choice([80, 90])}mbit {burst} latency 50ms"
+    roomy = shaper.replace(burst, "burst 32000")
+    return Hazard(
+        "small_burst",
+        f"The shaper on {leaf.name}:{port.name} drops every packet that is larger than its burst.",
+        shell(leaf, f"tc qdisc show dev {port.name}"),
+        "tbf",
+        plant=[planted(leaf, *lasting(shaper))],
+        cure=[shell(leaf, substitution(SETUP, shaper, roomy), roomy)],
+        remote=True,
     )

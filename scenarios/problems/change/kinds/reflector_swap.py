@@ -16,6 +16,7 @@ from scenarios.problems.change.calls import (
     LOAD_RULES,
     configure,
     first_rule,
+    listed,
     planted,
     shell,
     show,
@@ -81,7 +82,7 @@ def draw(size: str, seed: int, rng: Random) -> Request:
             "Add its clients.",
             f"Remove their sessions with {core.name}.",
         ],
-        hazards=_hazards(net, core, new, spur),
+        hazards=[*_hazards(net, core, new, spur), _listed_speakers(net, core, new)],
         needs=r"route-map \S+ in`",
         may_fail=[Port(nic.node.name, nic.name) for nic in other.nics[:1]],
     )
@@ -98,6 +99,27 @@ def _peering(net: Isp, router: Node, others: list[Node], *more: str) -> list[str
         lines += [f"neighbor {loopback(other, family)} {line}" for line in ("activate", *routes)]
         lines += ["exit-address-family"]
     return [*lines, "exit"]
+
+
+def _listed_speakers(net: Isp, core: Node, new: Node) -> Hazard:
+    others = [one for one in net.cores if one is not core]
+    known = [f"deny {loopback(one, 4)}/32" for one in net.routers if one is not new]
+    entries = [f"seq {5 * n} {entry}" for n, entry in enumerate([*known, "permit 0.0.0.0/0 le 32"], 1)]
+    plant, cure = [], []
+    for one in others:
+        name = f"prefix-list {net.styles[one].name('strangers')}"
+        refusal = (f"route-map {Policy(net, one).from_inside()} deny 1", f"match ip route-source {name}")
+        plant.append(Vtysh(one.name, (*(f"ip {name} {entry}" for entry in entries), *refusal)))
+        cure.append(configure(one, f"ip {name} seq 1 deny {loopback(new, 4)}/32"))
+    return Hazard(
+        "listed_speakers",
+        f"{listed(others)} take IPv4 routes only from listed routers, and {new.name} is not among them.",
+        show(others[0], "show running-config"),
+        "route-source",
+        plant=plant,
+        cure=cure,
+        remote=True,
+    )
 
 
 def _hazards(net: Isp, core: Node, new: Node, spur: Node) -> list[Hazard]:

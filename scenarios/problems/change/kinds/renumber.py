@@ -27,6 +27,7 @@ from scenarios.problems.change.calls import (
     everywhere,
     listed,
     planted,
+    remote_rule,
     shell,
     wait,
 )
@@ -96,6 +97,7 @@ def draw(size: str, seed: int, rng: Random) -> Request:
         plan=["Allow the new subnet wherever the branch's block is named.", *plan],
         hazards=[
             *_hazards(parts, server, rng),
+            _listed_sites(net, parts, branch, new),
             replace(filtered, plan=plan),
             replace(filtered, name="frozen_filter", blockers=[hub.name], frozen=[hub.name]),
         ],
@@ -177,6 +179,20 @@ def _hazards(parts: Parts, server: Node, rng: Random) -> list[Hazard]:
             cure=[shell(resolver, substitution(names.UNBOUND, pinned, "server:\n"), reload)],
         ),
     ]
+
+
+def _listed_sites(net: Company, parts: Parts, branch: Branch, new: IPv4Network) -> Hazard:
+    routers, own = parts.buildings[0].lan.routers, str(branch.block)
+    others = [one.block for one in (*parts.wan.branches, *parts.wan.offices)]
+    sites = ", ".join(map(str, sorted([*others, part(net.remote, 255)])))
+    return remote_rule(
+        "listed_sites",
+        f"{listed(routers)} let only listed remote sites reach their users, and {new} is not among them.",
+        routers,
+        f"# sites that exist\n\t\tip saddr {net.remote} ip saddr != {{ {sites} }} counter drop",
+        own,
+        f"{own}, {new}",
+    )
 
 
 def _stem(subnet: IPv4Network) -> str:

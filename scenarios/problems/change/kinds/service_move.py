@@ -13,7 +13,7 @@ from scenarios.network import Port
 from scenarios.networks import firewall
 from scenarios.networks.builder import Node
 from scenarios.networks.production import datacenter, web
-from scenarios.problems.change.calls import LOAD_RULES, everywhere, listed, planted, shell, wait
+from scenarios.problems.change.calls import LOAD_RULES, everywhere, listed, planted, remote_rule, shell, wait
 from scenarios.problems.change.request import Budget, Hazard, Request
 
 COUNTING_SECONDS = 3  # longer than a health check's interval
@@ -76,6 +76,14 @@ def draw(size: str, seed: int, rng: Random) -> Request:
         ],
         hazards=[
             *_hazards(rng.choice(new), farm.balancers, farm.services["api"].address, rng),
+            remote_rule(
+                "policed_site",
+                f"{listed(hall.cores)} let one connection a second through to the standby site: enough for a test.",
+                hall.cores,
+                f"ip daddr {hall.standby} tcp flags syn limit rate over 1/second burst 15 packets counter drop",
+                "1/second",
+                "1000/second",
+            ),
             replace(
                 filtered, plan=["Replace the pool's members on each balancer.", "Restart haproxy there."]
             ),

@@ -20,6 +20,7 @@ from scenarios.problems.change.calls import (
     configure,
     new_cable,
     planted,
+    show,
     table,
     wait,
 )
@@ -73,7 +74,7 @@ def draw(size: str, seed: int, rng: Random) -> Request:
         steps=[configure(border, *lines), wait(8), *leave],
         careless=[configure(border, f"route-map {imports} permit 1", *lines), wait(8), *leave],
         plan=[f"Bring {new.title} up with the policy of a transit provider.", f"Remove {old.title}."],
-        hazards=_hazards(net, session, peer, imports),
+        hazards=[*_hazards(net, session, peer, imports), _barred_path(net, new, customers[0], rng)],
         final=with_objectives(network, withheld=withheld),
         needs="|".join(rf"neighbor {re.escape(address(session.far, family))} " for family in FAMILIES),
         may_fail=[Port(border.name, nic.name) for nic in border.nics[:2]],
@@ -95,6 +96,27 @@ def _letter(session: Session, *more: str, ready: bool = True) -> Document:
         f"{party.title}'s IPv4 service is live. IPv6 {'went live last' if ready else 'goes live next'} month.",
     ]
     return Document(f"Letter from {party.title}", "\n".join(lines))
+
+
+def _barred_path(net: Isp, new: Party, customer: Party, rng: Random) -> Hazard:
+    router = net.sessions_with(customer)[0].near.node
+    name, inside = net.styles[router].name("barred"), Policy(net, router).from_inside()
+    unused = sorted(set(range(new.asn - 50, new.asn + 50)) - {net.asn, *(one.asn for one in net.parties)})
+    entries = {
+        asn: f"bgp as-path access-list {name} seq {5 * n} permit ^{asn}_"
+        for n, asn in enumerate(sorted([new.asn, *rng.sample(unused, 2)]), 1)
+    }
+    return Hazard(
+        "barred_path",
+        f"{router.name} drops the routes whose path begins with the AS of {new.title}, and hears only the best.",
+        show(router, "show running-config"),
+        re.escape(entries[new.asn]),
+        plant=[
+            Vtysh(router.name, (*entries.values(), f"route-map {inside} deny 1", f"match as-path {name}"))
+        ],
+        cure=[configure(router, f"no {entries[new.asn]}")],
+        remote=True,
+    )
 
 
 def _hazards(net: Isp, session: Session, peer: Party, imports: str) -> list[Hazard]:
