@@ -51,10 +51,7 @@ def hops(facts: Facts, sender: str, address: str) -> list[tuple[Port, Port]]:
     """Each routed hop that some packet from `sender` to `address` may take, whichever way ECMP sends it."""
     found, waiting = [], [sender]
     for name in waiting:
-        arrived = any(
-            entry["local"] == address for link in facts[name].links.values() for entry in link["addr_info"]
-        )
-        for interface, neighbour in [] if arrived else facts[name].next_hops(address):
+        for interface, neighbour in [] if address in facts[name].held else facts[name].next_hops(address):
             if end := facts.owners.get(neighbour):
                 found.append((Port(name, interface), end))
                 waiting += [] if end.device in waiting else [end.device]

@@ -29,10 +29,14 @@ class DeviceFacts:
     routes: list[Json]  # the main table of both families, as `ip -json route` gives it
     programs: list[str]
     frr: dict[str, str]  # the running configuration of each daemon
-    bgp: dict[str, list[Json]] = field(
-        default_factory=dict
-    )  # each prefix's paths, as `show ip bgp json` does
+    # Each prefix's paths, as `show ip bgp json` gives them.
+    bgp: dict[str, list[Json]] = field(default_factory=dict)
     installed: frozenset[str] | None = None  # the programs of an image of the lab's own
+
+    @cached_property
+    def held(self) -> set[str]:
+        """Every address that it has."""
+        return {entry["local"] for link in self.links.values() for entry in link["addr_info"]}
 
     @cached_property
     def addresses(self) -> dict[str, IPv4Interface]:

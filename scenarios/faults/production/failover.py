@@ -38,10 +38,9 @@ def vrrp_pairs(facts: Facts) -> list[tuple[Instance, Instance]]:
     """The master and the standby of each group that has one of each."""
     found = []
     for device in own(facts):
-        held = {entry["local"] for link in device.links.values() for entry in link["addr_info"]}
         for text in re.findall(r"(?ms)^vrrp_instance .*?^}\n", saved(facts, device.name, KEEPALIVED)):
             address = re.findall(r"virtual_ipaddress \{\s+([^\s/]+)", text)[0]
-            found.append(Instance(device.name, text, address, address in held))
+            found.append(Instance(device.name, text, address, address in device.held))
     return [(a, b) for a in found for b in found if a.address == b.address and a.master and not b.master]
 
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import ClassVar
 
@@ -50,8 +50,27 @@ def sample(facts: Facts, sites: list[Site]) -> list[Site]:
     return [*addressed, *rng.sample(policy, min(len(policy), max(1, len(addressed) // 2)))]
 
 
-def stops_a_few(lab: Lab, facts: Facts, change: Change, surely: bool = True) -> bool:
-    """Tries it, and undoes it. Only a flow that stops altogether counts, so that a seed always gives the same edit."""
+def stops_a_few(lab: Lab, facts: Facts, change: Change) -> bool:
+    """Only a flow that stops altogether counts, so that a seed always gives the same edit."""
+    with _tried(lab, facts, change, 3) as broken:
+        again = _failing(lab, broken)
+        readings = probes.measure(lab, again, 5) if _few(facts, again) else {}
+        return any(one.works != flow.allowed for flow, one in readings.items())
+
+
+def harms_a_few(lab: Lab, facts: Facts, change: Change) -> bool:
+    """A quick look, for an edit that is proven afterwards."""
+    with _tried(lab, facts, change, 2) as broken:
+        return _few(facts, broken)
+
+
+def _few(facts: Facts, broken: list[Flow]) -> bool:
+    return 0 < len(broken) <= FEW * len(facts.flows)
+
+
+@contextlib.contextmanager
+def _tried(lab: Lab, facts: Facts, change: Change, count: int) -> Iterator[list[Flow]]:
+    """Carries out its commands, gives the flows that fail any of `count` tries, and undoes them."""
     edits, undos = (
         [one for one in steps if isinstance(one, Run | Vtysh)] for steps in (change.apply, change.repair)
     )
@@ -61,11 +80,8 @@ def stops_a_few(lab: Lab, facts: Facts, change: Change, surely: bool = True) -> 
         for step in edits:
             step.perform(lab)
         _await_effect(lab, edit)
-        broken = _failing(lab, facts.network.flows, 3 if surely else 2)
-        broken = _failing(lab, broken) if surely else broken
-    stops = 0 < len(broken) <= FEW * len(facts.flows)
-    if stops and surely:
-        stops = any(one.works != flow.allowed for flow, one in probes.measure(lab, broken, 5).items())
+        broken = _failing(lab, facts.network.flows, count)
+    yield broken
     # Past any line that is refused, since only a part of the edit may have been taken.
     for undo in undos:
         lab.run(undo.device, undo.command if isinstance(undo, Run) else _regardless(undo), seconds=30)
@@ -75,7 +91,6 @@ def stops_a_few(lab: Lab, facts: Facts, change: Change, surely: bool = True) -> 
             break
     if broken or _routing(lab, edit.device) != before:
         raise Invalid(f"This edit could not be undone: {edit}")
-    return stops
 
 
 def _regardless(step: Vtysh) -> str:

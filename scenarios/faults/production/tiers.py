@@ -65,10 +65,9 @@ def members(facts: Facts) -> Iterator[tuple[str, str, str]]:
     """Each balancer that is in service, with each pool that users fetch from, and each of its several members."""
     used = {flow.address for flow in facts.flows if flow.kind == "web"}
     for device in own(facts):
-        held = {entry["local"] for link in device.links.values() for entry in link["addr_info"]}
         for section in saved(facts, device.name, HAPROXY).split("\nlisten ")[1:]:
             servers = re.findall(r"(?m)^ +server \S+ ([\d.]+):", section)
-            if len(servers) > 1 and used & held & set(re.findall(r"bind ([\d.]+):", section)):
+            if len(servers) > 1 and used & device.held & set(re.findall(r"bind ([\d.]+):", section)):
                 for address in servers:
                     yield device.name, section.split()[0], facts.owners[address].device
 

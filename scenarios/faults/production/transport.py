@@ -11,6 +11,7 @@ from scenarios.measure.facts import Facts
 from scenarios.network import Port
 
 LARGE = 4000  # bytes of an answer, which then fills whole segments
+SMALL_MTUS = (1400, 1440, 1476, 1492)
 CONNTRACK = "net.netfilter.nf_conntrack_tcp"
 
 
@@ -112,7 +113,7 @@ def narrowable(facts: Facts) -> list[tuple[Port, Port]]:
 
 def narrowed(facts: Facts, port: Port, rng: Random) -> Change:
     """Lowers the MTU at both ends, which does no harm while senders are told of it."""
-    mtu, far = rng.choice([1400, 1440, 1476, 1492]), facts.network.far_end(port)
+    mtu, far = rng.choice(SMALL_MTUS), facts.network.far_end(port)
     commands = [(end.device, f"ip link set {end.interface} mtu") for end in (port, far) if end]
     return joined(
         *(add_setup(facts, device, f"{words} {mtu}", f"{words} 1500") for device, words in commands)

@@ -13,9 +13,10 @@ from scenarios.faults.edits import saved
 from scenarios.faults.places import hops, legs
 from scenarios.faults.production import failover, mutants, mutation
 from scenarios.faults.production.base import FailsDrill, ProductionFault, add_setup, in_frr, in_setup
+from scenarios.faults.production.transport import SMALL_MTUS
 from scenarios.faults.routing import unique
 from scenarios.labs.lab import Lab
-from scenarios.measure.facts import Facts
+from scenarios.measure.facts import DeviceFacts, Facts
 from scenarios.network import Port
 from scenarios.networks import firewall
 from scenarios.networks.production.estate import SETUP
@@ -25,7 +26,6 @@ OMISSIBLE = re.compile(
     r" +(neighbor \S+ (next-hop-self|default-originate)|default-information originate.*|redistribute (static|kernel).*"
     r"|ipv6 router isis \S+)$"
 )
-SMALL_MTUS = (1400, 1440, 1476, 1492)
 
 
 class StandbyFault(ProductionFault):
@@ -43,9 +43,7 @@ class StandbyFault(ProductionFault):
         return []
 
     def try_out(self, lab: Lab, facts: Facts, site: Site, rng: Random) -> bool:
-        return mutation.stops_a_few(
-            lab, facts, self.change(facts, site, rng), surely=False
-        )  # a drill follows
+        return mutation.harms_a_few(lab, facts, self.change(facts, site, rng))  # a drill follows
 
 
 class StandbyMutation(StandbyFault):
@@ -82,19 +80,19 @@ class StandbyOmission(StandbyFault):
 
     def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
         woken = {port for hop in taken(in_failure) - taken(usual) for port in hop}
-        devices = sorted({port.device for port in woken})
-        found = {}
-        for name in devices:
-            for daemon, text in usual[name].frr.items():
-                for at, line in enumerate(lines := text.splitlines()):
-                    if OMISSIBLE.match(line):
-                        heading = texts.headings(lines, at)[0].split()
-                        port = Port(name, heading[1]) if heading[0] == "interface" else None
-                        if not port or port in woken:
-                            found[Site(name, port and port.interface, variant=f"{daemon} {at}")] = int(
-                                not port
-                            )
-        return found
+        return {
+            site: int(not site.interface)
+            for name in sorted({port.device for port in woken})
+            for site in self._omissible(usual[name])
+            if not site.interface or site.port in woken
+        }
+
+    def _omissible(self, device: DeviceFacts) -> Iterator[Site]:
+        for daemon, text in device.frr.items():
+            lines = text.splitlines()
+            for at in (at for at, line in enumerate(lines) if OMISSIBLE.match(line)):
+                kind, _, name = texts.headings(lines, at)[0].partition(" ")
+                yield Site(device.name, name if kind == "interface" else None, variant=f"{daemon} {at}")
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
         daemon, at = site.variant.split()
@@ -134,11 +132,7 @@ class MemberAsGateway(StandbyFault):
         moved = [
             master.address
             for master, standby in failover.vrrp_pairs(usual)
-            if any(
-                entry["local"] == master.address
-                for link in in_failure[standby.device].links.values()
-                for entry in link["addr_info"]
-            )
+            if master.address in in_failure[standby.device].held
         ]
         ends = {end for flow in usual.flows for end in (flow.source, flow.target, *flow.origins)}
         return {
@@ -169,24 +163,24 @@ class PinnedRoute(StandbyFault):
     share = 0.3
 
     def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
-        return dict.fromkeys(unique(self._abandoned(usual, in_failure)), 0)
-
-    def _abandoned(self, usual: Facts, in_failure: Facts) -> Iterator[Site]:
-        """A route over the lost cable itself would vanish in a rehearsal, which takes the interface down."""
+        sites: list[Site] = []
         for sender, address in _legs(usual):
-            passed = {near.device for near, _ in hops(in_failure, sender, address)}
-            for name in sorted({near.device for near, _ in hops(usual, sender, address)} & passed):
-                router, later = usual[name], in_failure[name]
-                for interface, neighbour in sorted(
-                    {*router.next_hops(address)} - {*later.next_hops(address)}
-                ):
-                    lives = later.links[interface]["operstate"] == "UP"
-                    if router.frr and lives and neighbour != address and neighbour in usual.owners:
-                        onward = [
-                            far.device for _, far in hops(in_failure, usual.owners[neighbour].device, address)
-                        ]
-                        if name in onward or usual.owners.get(address, Port("", "")).device not in onward:
-                            yield Site(name, variant=f"{address}/32 via {neighbour}")
+            now, then = (
+                {near.device for near, _ in hops(one, sender, address)} for one in (usual, in_failure)
+            )
+            for router in (name for name in sorted(now & then) if usual[name].frr):
+                sites += self._dead_ends(usual, in_failure, router, address)
+        return dict.fromkeys(unique(sites), 0)
+
+    def _dead_ends(self, usual: Facts, in_failure: Facts, router: str, address: str) -> Iterator[Site]:
+        """A route over the lost cable itself would vanish in a rehearsal, which takes the interface down."""
+        later, owner = in_failure[router], usual.owners.get(address)
+        for interface, neighbour in sorted({*usual[router].next_hops(address)} - {*later.next_hops(address)}):
+            lives = later.links[interface]["operstate"] == "UP"
+            if lives and neighbour != address and neighbour in usual.owners:
+                onward = [far.device for _, far in hops(in_failure, usual.owners[neighbour].device, address)]
+                if router in onward or not owner or owner.device not in onward:
+                    yield Site(router, variant=f"{address}/32 via {neighbour}")
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
         return add_setup(facts, site.device, f"ip route add {site.variant}", f"ip route del {site.variant}")

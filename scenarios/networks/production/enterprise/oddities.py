@@ -1,7 +1,7 @@
 """Harmless trouble, of the same classes as the faults."""
 
 from collections.abc import Callable
-from ipaddress import IPv4Interface, ip_interface
+from ipaddress import IPv4Interface
 
 from scenarios.networks import firewall
 from scenarios.networks.builder import Node
@@ -38,7 +38,7 @@ def _network_types(net: Company, parts: Parts) -> None:
     for nic, kind in zip(net.rng.sample(nics, 2), ("broadcast", "point-to-point"), strict=True):
         del nic.design["bfd"]
         nic.design |= {"spare": kind, "cost": 200}
-    net.unsteady.append(str(ip_interface(nics[0].addresses[0]).network))
+    net.unsteady.append(str(IPv4Interface(nics[0].addresses[0]).network))
     net.oddity(
         nics[0].node, f"the ends of the second link between the cores, {nics[0].name}, differ in network type"
     )

@@ -69,9 +69,8 @@ def _ospf(net: Company, router: Node) -> None:
 
 
 def _describe(net: Company, router: Node) -> None:
-    ends = {link.name: nics for link, nics in net.links.items()}
     for nic in router.nics:
-        peer = next(other for other in ends[nic.link] if other is not nic)
+        peer = net.far(nic)
         text = net.style(router).description.format(device=peer.node.name, port=peer.name)
         router.frr.setdefault("zebra", []).extend([f"interface {nic.name}", f" description {text}"])
 
