@@ -99,6 +99,7 @@ def _letter(session: Session, *more: str, ready: bool = True) -> Document:
 
 
 def _barred_path(net: Isp, new: Party, customer: Party, rng: Random) -> Hazard:
+    assert new.asn
     router = net.sessions_with(customer)[0].near.node
     name, inside = net.styles[router].name("barred"), Policy(net, router).from_inside()
     unused = sorted(set(range(new.asn - 50, new.asn + 50)) - {net.asn, *(one.asn for one in net.parties)})

@@ -14,6 +14,15 @@ from tests.support.commands import ROOT
 from tests.support.episodes import spec
 
 EXAMPLE = (ROOT / "docs/examples/change.yaml").read_text()
+REMOTE_HAZARDS = {
+    "firewall_swap": "known_senders",
+    "renumber": "listed_sites",
+    "service_move": "policed_site",
+    "drain": "lone_prefix",
+    "mtu": "small_burst",
+    "reflector_swap": "listed_speakers",
+    "transit_swap": "barred_path",
+}
 
 
 def world(kind, more=""):
@@ -29,6 +38,14 @@ def test_a_seed_gives_one_case_whose_brief_does_not_name_its_hazard(kind):
     assert len(calls) <= 30 and not {call.arguments.get("device") for call in calls} & set(one.frozen)
     hazards = one.request.hazards
     assert len(hazards) >= 3 and all(h.look and h.hint and h.hint not in one.case().brief for h in hazards)
+
+
+@pytest.mark.parametrize(("kind", "name"), REMOTE_HAZARDS.items())
+def test_a_remote_hazard_lies_on_devices_that_the_request_does_not_name(kind, name):
+    case = world(kind, f"problem.hazard={name}")
+    devices = {step.device for step in case.hazard.plant}
+    assert case.hazard.remote and devices and not devices & set(re.findall(r"\w+", case.request.text))
+    assert {call.arguments["device"] for call in case.hazard.cure if call.tool != "wait"} == devices
 
 
 def test_a_planted_hazard_leaves_the_request_as_it_is_and_a_hint_tells_it():
