@@ -89,7 +89,9 @@ class Plot(Incident):
         """Those in which a fault on a backup path may show, in the order to try them."""
         operations = self.facts.network.operations
         assert operations
-        drills = standby.moving(self.facts, [*operations.contingencies, *operations.drills])
+        return self._shuffled(standby.moving(self.facts, [*operations.contingencies, *operations.drills]))
+
+    def _shuffled(self, drills: list[Drill]) -> list[Drill]:
         return Random(f"{self.seed}/drills").sample(drills, len(drills))
 
     def afflicted(self) -> list[Flow]:
@@ -332,7 +334,7 @@ class External(Plot):
     def drills(self) -> list[Drill]:
         assert self.facts.network.operations
         drills = [one for one in self.facts.network.operations.drills if outside.site_of(self.facts, one)]
-        return Random(f"{self.seed}/drills").sample(drills, len(drills))[:1]
+        return self._shuffled(drills)[:1]
 
     def arrange(self) -> None:
         self.known = [outside.OtherPartyDrops()]
