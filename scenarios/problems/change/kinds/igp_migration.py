@@ -87,7 +87,9 @@ def draw(size: str, seed: int, rng: Random) -> Request:
             "Remove OSPF from the branches.",
         ],
         hazards=_hazards(wan, rng),
-        needs=f"^({names}) does not sign its ospf|^{hub.name} has a new route: unicast ({blocks})",
+        # A link's OSPF cost may be carried over as its IS-IS metric.
+        needs=rf"^({names}) (does not sign its ospf|still has `interface \S+: isis metric)"
+        f"|^{hub.name} has a new route: unicast ({blocks})",
         may_fail=[Port(hub.name, hub.nics[0].name)],
     )
 

@@ -56,6 +56,13 @@ def test_a_planted_hazard_leaves_the_request_as_it_is_and_a_hint_tells_it():
     assert planted.hazard.hint in world("mtu", "problem.hazard=small_link problem.hint=true").case().brief
 
 
+def test_a_migration_may_set_metrics_in_its_new_protocol_but_not_in_the_old():
+    needs = world("igp_migration").request.needs
+    assert re.search(needs, "hq_wan1 still has `interface eth2: isis metric 40`")
+    assert not re.search(needs, "hq_wan1 still has `interface eth0: ip ospf cost 40`")
+    assert not re.search(needs, "hq_wan1 still has `router isis WAN: set-overload-bit`")
+
+
 def test_a_kind_on_another_network_cannot_exist():
     planned = plan(["problem=change", "problem.kind=mtu", "scenario=datacenter,provider,ospf", "agent=noop"])
     assert len(planned.episodes) == 1
