@@ -45,12 +45,13 @@ DRILLS = ", and in each of the failures that the objectives say have to be survi
 def write(request: Request, hazard: Hazard, plan: Sequence[str], frozen: Sequence[str], hint: bool) -> str:
     production = request.network.operations is not None
     steps = "".join(f"\n{number}. {step}" for number, step in enumerate(plan, 1))
+    warning = " ".join(filter(None, [hazard.hint, request.pitfall]))
     return TICKET.format(
         devices=", ".join(device.name for device in request.network.devices),
         text=" ".join(filter(None, [request.text, hazard.terms])),
         plan=steps
         and f"\n\nThe requester suggests this plan. Nobody has tried it, and it does not bind you.{steps}",
-        hint=f"\n\nA colleague warns you: {hazard.hint}" if hint and hazard.hint else "",
+        hint=f"\n\nA colleague warns you: {warning}" if hint and warning else "",
         frozen=", ".join(frozen) or "nothing",
         owed=OBJECTIVES if production else FLOWS,
         linger=f", and after {request.linger:g} s at the earliest" if request.linger else "",

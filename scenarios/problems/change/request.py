@@ -63,6 +63,7 @@ class Request:
     linger: float = 0  # seconds for which a step's effect may stay hidden, as behind a dead interval
     may_fail: Sequence[Port] = ()  # cables, one of which fails in some cases
     frozen: Sequence[str] | None = None  # a user's own list. Otherwise the seed draws one
+    pitfall: str = ""  # a hazard of every case of the kind, which a hint therefore tells too
 
     def naive(self, hazard: Hazard) -> Sequence[Call]:
         return self.steps if hazard.plant else self.careless

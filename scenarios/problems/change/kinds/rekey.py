@@ -98,6 +98,8 @@ def draw(size: str, seed: int, rng: Random) -> Request:
         hazards=_hazards(office, fibre[0].node, parts.wan.router, near[0], str(net.remote)),
         needs=r"does not sign its ospf",
         linger=DEAD_SECONDS,
+        pitfall="ospfd signs with and accepts only the key that was entered last, and a WireGuard peer has one key "
+        "too. Both ends have to switch at one moment, or the traffic needs another way meanwhile.",
     )
 
 
@@ -114,9 +116,7 @@ def _hazards(office: Node, plant: Node, far: Node, fibre: Nic, remote: str) -> l
         ),
         Hazard(
             "wrong_plan",
-            f"ospfd signs with and accepts only the key that was entered last, and {plant.name} has "
-            "a single link. A WireGuard "
-            "peer has one key too. Both ends have to switch at one moment, or the traffic needs another way meanwhile.",
+            f"The plan changes one end after the other, and {plant.name} has a single link.",
             show(core, f"show ip ospf interface {fibre.name}"),
             f"Dead {DEAD_SECONDS}s",
             plan=[

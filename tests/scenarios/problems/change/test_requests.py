@@ -56,6 +56,12 @@ def test_a_planted_hazard_leaves_the_request_as_it_is_and_a_hint_tells_it():
     assert planted.hazard.hint in world("mtu", "problem.hazard=small_link problem.hint=true").case().brief
 
 
+@pytest.mark.parametrize("hazard", ["none", "stale_file"])
+def test_only_a_hint_tells_the_pitfall_that_every_rotation_of_keys_has(hazard):
+    plain, hinted = (world("rekey", f"problem.hazard={hazard} problem.hint={on}") for on in (False, True))
+    assert "entered last" in hinted.case().brief and "entered last" not in plain.case().brief
+
+
 def test_a_migration_may_set_metrics_in_its_new_protocol_but_not_in_the_old():
     needs = world("igp_migration").request.needs
     assert re.search(needs, "hq_wan1 still has `interface eth2: isis metric 40`")
