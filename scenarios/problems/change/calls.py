@@ -62,8 +62,8 @@ def remote_rule(name: str, hint: str, routers: Sequence[Node], rule: str, part: 
     return Hazard(
         name,
         hint,
-        shell(routers[0], "nft -s list ruleset"),
-        re.escape(part),
+        shell(routers[0], f"cat {firewall.PATH}"),  # nft lists prefixes that touch as one range
+        re.escape(rule),
         plant=[planted(router, add, LOAD_RULES) for router in routers],
         cure=[shell(router, mend, LOAD_RULES) for router in routers],
         remote=True,
