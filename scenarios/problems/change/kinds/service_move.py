@@ -78,9 +78,11 @@ def draw(size: str, seed: int, rng: Random) -> Request:
             *_hazards(rng.choice(new), farm.balancers, farm.services["api"].address, rng),
             remote_rule(
                 "policed_site",
-                f"{listed(hall.cores)} let one connection a second through to the standby site: enough for a test.",
+                f"{listed(hall.cores)} let one HTTPS connection a second into the standby site: enough for a test.",
                 hall.cores,
-                f"ip daddr {hall.standby} tcp flags syn limit rate over 1/second burst 15 packets counter drop",
+                # Without the port it would also police the answers to that site's own connections.
+                f"ip daddr {hall.standby} tcp dport 443 tcp flags syn "
+                "limit rate over 1/second burst 15 packets counter drop",
                 "1/second",
                 "1000/second",
             ),
