@@ -10,9 +10,9 @@ REFRESH_SECONDS = 2
 REVALIDATE = "/usr/local/sbin/revalidate-routes"
 SCRIPT = """#!/bin/bash
 # Run at boot. bgpd does not look again at the routes that it took before it had the ROAs.
-for _ in {1..30}; do
-    sleep 5
-    vtysh -d bgpd -c 'show rpki prefix-table' -c 'clear bgp * soft in' && break
+# The first command fails until they are here, and the second then does not run.
+until vtysh -d bgpd -c 'show rpki prefix-table' -c 'clear bgp * soft in' || ((SECONDS > 150)); do
+    sleep 2
 done
 """
 
