@@ -70,6 +70,7 @@ class ServiceFiltered(Outright):
             for port in facts.crossed(flow.source, flow.address)
             if facts[port.device].role == "router"
             and port.device not in (flow.source, flow.target, *flow.stand_ins)
+            and flow.address not in facts[port.device].held  # which it translates before it filters
         }
         return [Site(device, variant=address) for device, address in sorted(found) if "." in address]
 

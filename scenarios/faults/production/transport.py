@@ -8,7 +8,7 @@ from scenarios.faults.places import legs
 from scenarios.faults.production.base import Fails, FailsAtTimes, ProductionFault, add_rule, add_setup, joined
 from scenarios.faults.production.classes import answering
 from scenarios.measure.facts import Facts
-from scenarios.network import Port
+from scenarios.network import Flow, Port
 
 LARGE = 4000  # bytes of an answer, which then fills whole segments
 SMALL_MTUS = (1400, 1440, 1476, 1492)
@@ -135,10 +135,19 @@ def _held(facts: Facts) -> Counter[tuple[str, str]]:
         )
         # Of several fronts, chance decides which has a connection.
         for name in on_the_way | ({flow.target} if ways and not flow.stand_ins else set()):
-            key = name, f"{flow.address} {flow.port}"
+            key = name, f"{_seen_by(facts, name, flow)} {flow.port}"
             held[key] += flow.connections * (flow.kind == "session")
             asked |= {key} if flow.kind == "web" else set()
     return Counter({key: count for key, count in held.items() if count and key in asked})
+
+
+def _seen_by(facts: Facts, device: str, flow: Flow) -> str:
+    """The flow's address in the device's filters, which come after a translation of it."""
+    server = facts[flow.target]
+    translated = not flow.stand_ins and flow.address not in server.held
+    if translated and (device == flow.target or flow.address in facts[device].held):
+        return str(next(iter(server.addresses.values())).ip)
+    return flow.address
 
 
 def _chain(facts: Facts, device: str) -> str:
