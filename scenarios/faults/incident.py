@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, takewhile
 from random import Random
 from typing import NoReturn
 
@@ -17,6 +18,7 @@ from scenarios.network import Flow
 
 MOST_SKIPS = 12  # for each fault of the case
 MOST_MISSES = 3  # of a further fault, before an earlier one is moved to leave it room
+MOST_OVERTIME = 3  # measurements after a fault's patience has ended
 
 
 class Masked(Exception):
@@ -88,13 +90,16 @@ class Incident:
         *earlier, newest = self.injected
         explained = {flow for injected in earlier for flow in injected.seen}
         steady = all(injected.fault.symptom.steady for injected in self.injected)
-        for _ in probes.attempts(newest.fault.patience_seconds):
+        moved = False
+        # What was measured while routes moved proves nothing either way. Giving up then lets the clock pick the site.
+        overtime = takewhile(lambda _: moved, range(MOST_OVERTIME))
+        for _ in chain(probes.attempts(newest.fault.patience_seconds), overtime):
             probes.settle(lab, None if steady else 1)
             routes = lab.ask(state.routes)
             seen = newest.fault.symptom().find(lab, facts)
             newest.seen = {flow: reading for flow, reading in seen.items() if flow not in explained}
-            # What was measured while routes moved may pass by itself.
-            if newest.seen and (not steady or lab.ask(state.routes) == routes):
+            moved = steady and lab.ask(state.routes) != routes
+            if newest.seen and not moved:
                 time.sleep(max((old.fault.lingers_seconds for old in earlier), default=0))
                 if all(self.shows(injected, lab, facts) for injected in earlier):
                     return
