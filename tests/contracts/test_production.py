@@ -78,7 +78,7 @@ def test_the_drills_are_survived_and_so_is_saving_and_restarting_every_device(sc
         lab = world.lab
         assert objectives.drill_complaints(lab) == []
         for device in (device for device in world.facts.devices if not lab.network[device.name].owner):
-            assert not device.frr or "Configuration saved" in lab.run(device.name, "vtysh -w").output
+            assert not device.frr or "configuration saved" in lab.run(device.name, "vtysh -w").output.lower()
             assert lab.restart(device.name).ok, device.name
             if device.role != "host":
                 probes.settle(lab)
