@@ -18,7 +18,8 @@ MOST_SERIES, MOST_POINTS, MOST_ALERTS, MOST_LABEL = 60, 24, 60, 100
 MOST_STEPS = 20_000
 UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 31_536_000}
 SEVERITIES = ("critical", "warning", "info")
-CATALOGUE = f"""Scraped every {monitor.SCRAPE_SECONDS} s, so take rates over 15 s or more. Labels are in braces.
+CATALOGUE = f"""Scraped every {monitor.SCRAPE_SECONDS} s, so take rates over 15 s or more. \
+A total includes what failed while the network was starting: only its growth tells of trouble. Labels are in braces.
 {{device}}: device_up, conntrack_entries, conntrack_limit, ip_header_errors_total, ip_no_route_total, \
 ip_fragmentation_failures_total, tcp_segments_sent_total, tcp_retransmissions_total
 {{device, interface}}: interface_enabled, interface_carrier, interface_carrier_changes_total, \
