@@ -59,7 +59,9 @@ def test_a_thousand_mixed_episodes_beside_a_cpu_hog(tmp_path, prefect_url):
     assert healthy.height > 200 and not healthy["said_faulty"].any()
     assert episodes.filter(agent="oracle")["success"].all()
     until(lambda: not processes.alive(started), 60)
-    assert traces() == before and not list((tmp_path / "tmp").iterdir())
+    mounts, groups = traces()
+    # A lab also removes a stale group that has its process id in its name, so there may be fewer.
+    assert mounts == before[0] and groups <= before[1] and not list((tmp_path / "tmp").iterdir())
     third = len(descriptors) // 3
     assert max(descriptors[-third:]) < 1.5 * max(descriptors[:third])
 
