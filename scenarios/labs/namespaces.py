@@ -43,7 +43,7 @@ def attend(pid: int, owner: int) -> int:
     """Waits for a process 1, and ends it if the pipe to our owner closes. The kernel ends all others with it."""
     watch = select.poll()
     watch.register(owner, 0)
-    watch.register(os.pidfd_open(pid), select.POLLIN)
+    watch.register(linux.pidfd_open(pid), select.POLLIN)
     watch.poll()
     os.kill(pid, signal.SIGKILL)
     return os.waitpid(pid, 0)[1]

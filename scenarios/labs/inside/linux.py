@@ -16,7 +16,7 @@ KERNEL_VIEW = 0x2 | 0x4 | 0x8  # nosuid, nodev, noexec
 
 _libc = ctypes.PyDLL(None, use_errno=True)
 _CLONE, _PIVOT_ROOT = (56, 155) if os.uname().machine == "x86_64" else (220, 41)
-_OPENAT2, _MOUNT_SETATTR = 437, 442
+_PIDFD_OPEN, _OPENAT2, _MOUNT_SETATTR = 434, 437, 442
 # With these a device could keep memory that no process owns, or reach parts of the kernel that no network needs:
 # mount, shmget, msgget, bpf, perf_event_open, add_key, keyctl and userfaultfd; then fsopen and io_uring_setup.
 _ARCHITECTURE, _FORBIDDEN = (
@@ -39,6 +39,11 @@ def _syscall(what: str, *arguments: object) -> int:
 def clone(flags: int) -> int:
     """Like fork, into new namespaces. Only for a process with one thread."""
     return _syscall("clone", _CLONE, flags | signal.SIGCHLD, 0, 0, 0, 0)
+
+
+def pidfd_open(pid: int) -> int:
+    """conda's Python is built without `os.pidfd_open`."""
+    return _syscall("pidfd_open", _PIDFD_OPEN, pid, 0)
 
 
 @contextlib.contextmanager

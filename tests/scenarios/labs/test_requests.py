@@ -40,10 +40,23 @@ del socket.AF_PACKET, socket.AF_NETLINK, socket.SO_PEERCRED, socket.SO_MARK, soc
 for name in sys.argv[1:]:
     importlib.import_module(f"scenarios.labs.inside.{name}")
 """
+AS_WITH_CONDA = """
+import os, signal
+del os.pidfd_open
+from scenarios.labs.namespaces import attend
+owner, other_end = os.pipe()
+os.close(other_end)
+print(signal.Signals(attend(os.spawnlp(os.P_NOWAIT, "sleep", "sleep", "30"), owner)).name)
+"""
 
 
 def python(*arguments):
     return subprocess.run([sys.executable, *arguments], cwd=ROOT, capture_output=True, text=True, timeout=300)
+
+
+def test_a_lab_ends_with_its_owner_on_condas_python():
+    ended = python("-c", AS_WITH_CONDA)
+    assert (ended.stdout, ended.stderr) == ("SIGKILL\n", "")
 
 
 def test_mypy_rejects_wrong_arguments_and_a_misread_reply(tmp_path):
