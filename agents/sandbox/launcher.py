@@ -10,6 +10,7 @@ import os
 import socket
 import struct
 import sys
+import tempfile
 from pathlib import Path
 
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
@@ -28,9 +29,11 @@ def leave_network() -> None:
         fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
-def readable(text: str) -> str:
+def readable(text: str, folder: Path) -> str:
     """The number of a descriptor from which bubblewrap can read the text."""
-    descriptor = os.memfd_create("data", 0)
+    descriptor, path = tempfile.mkstemp(dir=folder)  # conda's Python has no os.memfd_create
+    os.unlink(path)
+    os.set_inheritable(descriptor, True)
     os.pwrite(descriptor, os.fsencode(text), 0)
     return str(descriptor)
 
@@ -52,9 +55,9 @@ def main(folder: Path) -> None:
             raise SystemExit(1)
     options = [*order["options"], "--json-status-fd", str(status)]
     for path, text in order["files"].items():
-        options += ["--ro-bind-data", readable(text), path]
+        options += ["--ro-bind-data", readable(text, folder), path]
     # Through a descriptor, since the program can read bubblewrap's command line.
-    arguments = readable("".join(f"{option}\0" for option in options))
+    arguments = readable("".join(f"{option}\0" for option in options), folder)
     os.execv(order["bwrap"], ["bwrap", "--args", arguments, "--", *order["command"]])
 
 

@@ -29,6 +29,7 @@ PARTS = {
     "agents/test_calls.py": "jsonschema",
     "agents/test_dialects.py": "anthropic httpx2",
     "agents/test_metered.py": "starlette uvicorn",
+    "agents/test_sandbox.py": "",  # for the interpreter: conda's lacks some of `os`
     "analysis/test_mlflow.py": "mlflow",
     "analysis/test_notebooks.py": "altair marimo nbformat",
     "analysis/test_paper.py": "matplotlib",
