@@ -1,14 +1,16 @@
 """Labs that are deployed and proven in the background, before a trainer asks for them."""
 
-import os
+import contextlib
 import threading
 import time
 import weakref
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, InvalidStateError, wait
+from fractions import Fraction
 from functools import partial
 from typing import Generic, TypeVar
 
+from flows.running.executors import default_concurrency
 from flows.running.external import ExternalEpisode
 from netgauntlet.core import BadInput
 
@@ -28,7 +30,7 @@ class Ahead(Generic[Key]):
 
     def __init__(self, make: Callable[[Key], ExternalEpisode]) -> None:
         self._make = make
-        self._cores = threading.Semaphore(os.cpu_count() or 1)
+        self._room = _Room()
         self._coming: list[tuple[Key, _Coming]] = []
         weakref.finalize(self, _drop_all, self._coming)
 
@@ -36,7 +38,7 @@ class Ahead(Generic[Key]):
         """These are wanted next, in this order. Any other lab is ended."""
         spare = self._coming[:]
         self._coming[:] = [
-            (key, _pop(spare, key) or _Coming(partial(self._make, key), self._cores))
+            (key, _pop(spare, key) or _Coming(partial(self._make, key), self._room))
             for key in keys[:MOST_AHEAD]
         ]
         _drop_all(spare)
@@ -53,13 +55,33 @@ class Ahead(Generic[Key]):
         self.expect([])
 
 
+class _Room:
+    """A lab of which a sweep would run four at once takes a quarter of the machine while it is set up."""
+
+    def __init__(self) -> None:
+        self.turn = threading.Lock()  # held while waiting, or small labs would keep a large one out
+        self._free = Fraction(1)
+        self._freed = threading.Condition()
+
+    @contextlib.contextmanager
+    def taken(self, share: Fraction) -> Iterator[None]:
+        with self._freed:
+            self._freed.wait_for(lambda: self._free >= share)
+            self._free -= share
+        try:
+            yield
+        finally:
+            with self._freed:
+                self._free += share
+                self._freed.notify()
+
+
 class _Coming:
-    def __init__(self, make: Callable[[], ExternalEpisode], cores: threading.Semaphore) -> None:
+    def __init__(self, make: Callable[[], ExternalEpisode], room: _Room) -> None:
         self._external: ExternalEpisode | None = None
-        self._dropped = False
         self._ready: Future[float] = Future()
         # Not a pool, whose whole queue a program would have to wait for as it exits.
-        threading.Thread(target=self._prepare, args=(make, cores), daemon=True).start()
+        threading.Thread(target=self._prepare, args=(make, room), daemon=True).start()
 
     def take(self) -> ExternalEpisode | None:
         """None if it has gone stale."""
@@ -74,22 +96,25 @@ class _Coming:
         return None
 
     def drop(self) -> None:
-        self._dropped = True
         if not self._ready.cancel():
             if self._external:
                 self._external.discard()
             wait([self._ready])
 
-    def _prepare(self, make: Callable[[], ExternalEpisode], cores: threading.Semaphore) -> None:
-        with cores:
-            if self._ready.set_running_or_notify_cancel():
-                try:
-                    self._external = make()
-                    if not self._dropped:
-                        self._external.prepare()
+    def _prepare(self, make: Callable[[], ExternalEpisode], room: _Room) -> None:
+        try:
+            with contextlib.ExitStack() as held:
+                with room.turn:
+                    if self._ready.cancelled():
+                        return
+                    self._external = external = make()
+                    held.enter_context(room.taken(Fraction(1, default_concurrency([external.episode.spec]))))
+                if self._ready.set_running_or_notify_cancel():
+                    external.prepare()
                     self._ready.set_result(time.monotonic())
-                except BaseException as error:
-                    self._ready.set_exception(error)
+        except BaseException as error:
+            with contextlib.suppress(InvalidStateError):  # it has been dropped
+                self._ready.set_exception(error)
 
 
 def _pop(entries: list[tuple[Key, _Coming]], key: Key) -> _Coming | None:

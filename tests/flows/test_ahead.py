@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 
 import gymnasium
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from analysis.table import records
 from flows import Env
 from flows.running import ahead
+from flows.running.external import ExternalEpisode
 from netgauntlet.core import BadInput, Call, Unsupported
 from tests.support import processes
 from tests.support.own_agents import SMALL
@@ -64,6 +66,32 @@ def test_each_rollout_of_a_group_has_the_same_case_and_a_lab_of_its_own():
         with pytest.raises(BadInput, match="ended"):
             first.step(SUBMIT)
     assert sorted(record.identity.epoch for record in records(["rollouts"])) == [0, 1]
+
+
+@pytest.mark.parametrize(("scenario", "at_once"), [("l2", 4), ("datacenter", 1)])
+def test_as_many_labs_are_set_up_at_once_as_a_sweep_would_run(monkeypatch, scenario, at_once):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0, 1})
+    made, begun, ends = [], [], threading.Semaphore(0)
+
+    class Held(ExternalEpisode):
+        def prepare(self):
+            begun.append(self)
+            ends.acquire()
+
+    def make(seed):
+        made.append(Held([f"scenario={scenario}", f"seed={seed}"], "held", None, later=True))
+        return made[-1]
+
+    labs = ahead.Ahead(make)
+    labs.expect(range(at_once + 2))
+    try:
+        for ended in range(2):
+            until(lambda: len(made) == at_once + ended + 1 and len(begun) == at_once + ended)  # noqa: B023
+            assert set(begun) == set(made[:-1])
+            ends.release()
+    finally:
+        ends.release(at_once + 2)
+        labs.close()
 
 
 def test_a_case_that_cannot_be_made_fails_at_its_own_reset():
