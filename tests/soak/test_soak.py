@@ -3,7 +3,6 @@
 import random
 import sys
 import time
-from pathlib import Path
 
 import polars as pl
 import psutil
@@ -13,11 +12,11 @@ from netgauntlet.tether import Tethered
 from tests.support import processes
 from tests.support.commands import command, running
 from tests.support.records import finished
+from tests.support.soaks import NETWORKS, traces
 from tests.support.waiting import until
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(7200)]
 
-NETWORKS = "scenario=l2,routed,ospf,rip,isis,bgp,clos,campus,overlay,sdn"
 # `detect` draws a healthy lab half the time, and the expert then reports whatever symptom it sees.
 MIXED = f"""
 grids:
@@ -26,10 +25,6 @@ grids:
   - problem=policy,capacity agent=oracle seed=range(50)
 """
 LIGHT = "scenario=l2", "fault=link_down", "agent=oracle", "out=out"
-
-
-def traces():
-    return Path("/proc/mounts").read_text(), set(Path("/sys/fs/cgroup").glob("**/netgauntlet-[0-9]*"))
 
 
 def test_a_thousand_mixed_episodes_beside_a_cpu_hog(tmp_path, prefect_url):
