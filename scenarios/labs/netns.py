@@ -21,6 +21,7 @@ from scenarios.labs.lab import Lab
 IDS = 65_536
 ROOT_IDS = 1_900_000_000  # above the ranges that useradd and systemd hand out
 BASE_MEMORY_MIB = 256
+TRACKED_RULE = "add table ip t; add chain ip t c; add rule ip t c ct state new"
 
 
 class NetnsLab(Lab):
@@ -51,6 +52,15 @@ class NetnsLab(Lab):
             create.devices, names=names, disk_mib=self.caps.disk_mib, processes=self.caps.processes
         ).result(300)
         self.start(wire.connect, wires=self._wiring()).result(300)
+        self._load_conntrack()
+
+    def _load_conntrack(self) -> None:
+        """Its sysctls come with its module, which a stock kernel loads only when it first sees such a rule."""
+        for device in self.network.devices:
+            texts = (device.startup, *device.sysctls, *device.files.values())
+            if any(isinstance(text, str) and "nf_conntrack" in text for text in texts):
+                self.observe(device.name, f"nft --check '{TRACKED_RULE}'", 60)
+                return
 
 
 @cache

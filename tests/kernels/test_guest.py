@@ -7,6 +7,7 @@ import pytest
 
 from scenarios.faults import catalogue
 from tests.contracts.test_faults import FAULTS, SCENARIOS, network
+from tests.support.episodes import PRODUCTION
 from tests.support.guest import SCOPE
 
 pytestmark = [pytest.mark.slow, pytest.mark.kernels, pytest.mark.timeout(3600)]
@@ -29,6 +30,12 @@ def cases():
         used = [name for name, _ in chosen]
         chosen.append((min(fitting[fault], key=used.count), fault))
     return chosen + [(name, "link_down") for name in SCENARIOS if name not in dict(chosen)]
+
+
+# First, while the kernel has loaded none of the modules that they need.
+@pytest.mark.parametrize("scenario", PRODUCTION)
+def test_a_production_network_boots_without_complaint(guest, scenario):
+    guest.passes(f"{SCOPE} python3 tests/kernels/boot.py {scenario}")
 
 
 def test_the_doctor_names_what_a_login_session_lacks_and_its_remedy_works(guest):
