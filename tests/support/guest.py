@@ -36,6 +36,13 @@ for line in open(port.fileno(), "rb", closefd=False):
     while answer:
         answer = answer[port.write(answer):]
 """
+# The kernel rewrites its receive path whenever the first socket asks for timestamps (option 29) or the last one
+# closes. QEMU 7.2 may then run a stale breakpoint on the other core, and the guest panics with "Oops: int3".
+KEEP_TIMESTAMPS = """import os, signal, socket
+held = socket.socket(type=socket.SOCK_DGRAM)
+held.setsockopt(socket.SOL_SOCKET, 29, 1)
+os.fork() or signal.pause()
+"""
 FILES = {
     "usr/local/lib/listener.py": LISTENER,
     "etc/systemd/system/listener.service": (
@@ -59,7 +66,7 @@ class Guest:
         self.channel.write(json.dumps([command, base64.b64encode(given).decode()]).encode() + b"\n")
         self.channel.flush()
         answer = self.channel.readline()
-        assert answer, f"The guest has gone down. Its console ends:\n{self.console.read_text()[-4000:]}"
+        assert answer, f"The guest has gone down. {self.console} says: {self.trouble()}"
         status, output = json.loads(answer)
         return subprocess.CompletedProcess(command, status, output)
 
@@ -107,6 +114,7 @@ def booted(kernel, folder, cores=2):
             until(lambda: qemu.exit_code is not None or not link.connect_ex(f"{folder}/commands"))
             until(lambda: console.exists() and b"guest login:" in console.read_bytes(), 900)
             guest = Guest(link.makefile("rwb"), console)
+            assert guest.as_root("python3 >/dev/null 2>&1", KEEP_TIMESTAMPS.encode()).returncode == 0
             guest.copy_project()
             yield guest
     finally:
