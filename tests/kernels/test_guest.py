@@ -17,8 +17,9 @@ PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {SCOPE} python3 -m pytest -p pytest_
 
 def cases():
     """A fault of each family, spread over the networks so that each has one."""
-    # The repair of controller_down starts the controller, which in an emulator outlasts a command's 10 s.
-    families = {"sdn": "controller_wrong_port"}
+    # In an emulator, the repair of controller_down outlasts a command's 10 s, and the sender of congestion
+    # cannot keep a 20 Mbit/s link full.
+    families = {"sdn": "controller_wrong_port", "load": "small_queue"}
     for name in FAULTS:
         families.setdefault(catalogue()[name].family, name)
     fitting = {
