@@ -18,7 +18,7 @@ from netgauntlet.core import BadInput, Outage
 from netgauntlet.home import NO_TELEMETRY, state_dir
 from netgauntlet.tether import Tethered
 
-START_SECONDS = 180
+START_SECONDS = 600  # a first start makes the database, which takes minutes on a slow machine
 PATIENCE_SECONDS = 30  # enough for a restart, and less than Prefect retries a request
 RETRIES = 600  # of one request, where Prefect gives up after 5
 UVICORN = f"import gc; gc.set_threshold({YOUNG_OBJECTS}); import uvicorn; uvicorn.main()"
