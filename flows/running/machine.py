@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from flows.running import pressure
 from netgauntlet.core import BadInput
+from scenarios.labs.netns import TRACKED_RULE, NetnsLab, check_machine
 
 if TYPE_CHECKING:
     from flows.planning.plan import Plan
@@ -19,7 +20,7 @@ MODULES = {
     "sch_tbf": "tc qdisc replace dev lo root tbf rate 1mbit burst 10k limit 10k",
     "sch_htb": "tc qdisc replace dev lo root htb",
     "nf_tables": "nft add table inet probe",
-    "nft_ct": "nft 'add table ip probe; add chain ip probe tracked; add rule ip probe tracked ct state new'",
+    "nft_ct": f"nft '{TRACKED_RULE}'",
 }
 UNCAPPED = (
     "A lab's memory is not capped, since this user may make no cgroup here; only each process is. "
@@ -30,7 +31,6 @@ UNCAPPED = (
 def warnings(plan: "Plan", concurrency: int) -> Iterator[str]:
     """What a sweep on this machine should know before its labs start."""
     from flows.running.executors import DEVICE_NEIGHBOURS, networks_of
-    from scenarios.labs.netns import NetnsLab, check_machine
     from tasks.spec import target
 
     if (
@@ -52,7 +52,6 @@ def checks() -> Iterator[tuple[str, bool, Callable[[], str]]]:
     from agents import sandbox
     from flows.planning.grid import Grid
     from flows.planning.options import Options
-    from scenarios.labs.netns import check_machine
     from tasks.spec import build
 
     options = Options()
@@ -85,8 +84,6 @@ def _image() -> str:
 
 
 def _memory() -> str:
-    from scenarios.labs.netns import check_machine
-
     if check_machine() != "cgroups":
         raise BadInput(UNCAPPED)
     return "each lab has a cgroup, and no swap"
@@ -95,7 +92,6 @@ def _memory() -> str:
 def _modules() -> str:
     """Tries each in a lab of one device, since a module may be built in, loadable or blocked."""
     from scenarios.labs import image
-    from scenarios.labs.netns import NetnsLab
     from scenarios.network import Device, Network
 
     if not image.is_built():
@@ -107,8 +103,6 @@ def _modules() -> str:
 
 
 def _tunnels() -> str:
-    from scenarios.labs.netns import NetnsLab
-
     NetnsLab().require(["tun"])
     return "labs can open /dev/net/tun"
 

@@ -21,7 +21,7 @@ from scenarios.labs.lab import Lab
 IDS = 65_536
 ROOT_IDS = 1_900_000_000  # above the ranges that useradd and systemd hand out
 BASE_MEMORY_MIB = 256
-TRACKED_RULE = "add table ip t; add chain ip t c; add rule ip t c ct state new"
+TRACKED_RULE = "add table ip probe; add chain ip probe tracked; add rule ip probe tracked ct state new"
 
 
 class NetnsLab(Lab):

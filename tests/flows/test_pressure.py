@@ -12,7 +12,6 @@ import pytest
 from analysis.store import Store, read
 from flows.planning.plan import plan
 from flows.running import machine, pressure
-from scenarios.labs import netns
 
 
 @pytest.fixture
@@ -81,10 +80,10 @@ def test_a_sweep_under_strain_finishes_one_episode_at_a_time(tmp_path, prefect_u
 
 def test_a_sweep_is_warned_of_a_small_table_and_of_uncapped_memory(table, monkeypatch):
     small, large = plan(["agent=noop"]), plan(["agent=noop", "size=l"])
-    monkeypatch.setattr(netns, "check_machine", lambda: "cgroups")
+    monkeypatch.setattr(machine, "check_machine", lambda: "cgroups")
     assert not [*machine.warnings(small, 4), *machine.warnings(large, 1)]
     (warning,) = machine.warnings(large, 4)
     assert "table of 1024 entries" in warning and "sysctl" in warning
-    monkeypatch.setattr(netns, "check_machine", lambda: "rlimits")
+    monkeypatch.setattr(machine, "check_machine", lambda: "rlimits")
     assert list(machine.warnings(small, 4)) == [machine.UNCAPPED]
     assert not list(machine.warnings(plan(["agent=noop", "backend=kathara"]), 4))
