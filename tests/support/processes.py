@@ -6,11 +6,12 @@ from pathlib import Path
 
 def _table():
     """Each living process as (id, start time), with its parent's id."""
-    for path in Path("/proc").glob("[0-9]*/stat"):
+    # A pattern with "/stat" would look into each folder, and raise if its process has just ended.
+    for path in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            fields = path.read_text().rpartition(")")[2].split()
+            fields = (path / "stat").read_text().rpartition(")")[2].split()
             if fields[0] != "Z":
-                yield (int(path.parent.name), fields[19]), int(fields[1])
+                yield (int(path.name), fields[19]), int(fields[1])
 
 
 def descendants(pid):
