@@ -19,7 +19,7 @@ from tests.support.records import finished
 from tests.support.soaks import NETWORKS, traces
 from tests.support.waiting import until
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(4 * 3600)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(3 * 3600)]
 
 BLOCKS, EPISODES, KILLS = 10, 200, 4  # the last two for each block
 PRODUCTION = "enterprise", "datacenter", "provider"
