@@ -33,7 +33,7 @@ class Store:
             lock.acquire()
         except Timeout:
             raise BadInput(
-                f"Another sweep is writing to {self.folder}. Wait, or choose another out=."
+                f"Another sweep is writing to {self.folder}. Wait, or choose another folder."
             ) from None
         except OSError as error:
             raise BadInput(f"Cannot write results to {self.folder}: {error.strerror}.") from None

@@ -6,6 +6,8 @@ The exit status is 1 if any case fails.
 """
 
 import re
+from contextlib import nullcontext
+from pathlib import Path
 
 from flows.cli import Parser, run, yes_or_no
 from netgauntlet import axes
@@ -18,7 +20,9 @@ def main(argv: list[str]) -> int:
     parser.add_sweep_keys("as for flows.sweep")
     parser.add_key("later=SECONDS", _seconds, 1.0, help="how long a symptom has to last (default: 1)")
     parser.add_key("shortcuts=true", yes_or_no, False, help="also play the five shortcuts on each incident")
+    parser.add_key("keep=DIR", _folder, help="keep the verdicts there, and go on from those that it has")
     given = parser.parse(argv)
+    from analysis.store import Store
     from flows.planning.plan import plan
     from flows.running.audits import SHORTCUTS, audit_all, resist
 
@@ -26,10 +30,17 @@ def main(argv: list[str]) -> int:
     for notice in planned.notices:
         print(notice)
     planned.check()
-    valid = audit_all(planned, given.later, SHOWN)
-    if given.shortcuts:
-        valid &= resist(plan([*given.keys, f"agent={','.join(SHORTCUTS)}", "epochs=1"]))
+    with Store(given.keep).claim() if given.keep else nullcontext() as store:
+        valid = audit_all(planned, given.later, SHOWN, store)
+        if given.shortcuts:
+            valid &= resist(plan([*given.keys, f"agent={','.join(SHORTCUTS)}", "epochs=1"]), store)
     return 0 if valid else 1
+
+
+def _folder(text: str) -> Path:
+    if not text:
+        raise ValueError("a folder")
+    return Path(text).expanduser()
 
 
 def _seconds(text: str) -> float:
