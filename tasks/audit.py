@@ -120,7 +120,9 @@ def _witness(world: OnCallWorld, brief: str) -> Iterator[str]:
 
 
 def _may_touch_wires(world: IncidentWorld) -> bool:
-    return any(fault.family == "wire" for candidates in world.incident.candidates for fault in candidates)
+    """On a production network, faults of other families damage cables too."""
+    faults = (fault for candidates in world.incident.candidates for fault in candidates)
+    return bool(world.network.operations) or any(fault.family == "wire" for fault in faults)
 
 
 def _repair(world: IncidentWorld) -> Iterator[str]:

@@ -28,7 +28,8 @@ def audit_all(planned: Plan, later: float, shown: Sequence[str], store: Store | 
     if kept and verdicts:
         for verdict in verdicts:
             _show(verdict, shown, *([f"kept in {kept.path(verdict.spec)}"] if verdict.failures else []))
-        print(f"Kept: {len(verdicts)}, of which {kept.of_other_code} by other code. To audit: {len(todo)}.")
+        old = kept.of_other_code
+        print(f"Kept: {len(verdicts)}, of which {old} by other code. To audit: {len(todo)}.", flush=True)
     audited = Brake().on(audit)
     with _pool(planned) as pool:
         for future in as_completed([pool.submit(audited, spec, later) for spec in todo]):

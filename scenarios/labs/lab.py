@@ -69,6 +69,7 @@ class Impairment:
     cut: bool = False  # no carrier
     flap_seconds: tuple[float, float] | None = None  # with carrier, without it, and so on
     seed: int = 0
+    mtu: int | None = None  # larger packets are lost, and nobody is told
 
 
 @dataclass(frozen=True)

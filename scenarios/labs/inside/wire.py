@@ -51,7 +51,7 @@ def connect(wires: list[Wire]) -> None:
 
 
 def impair(
-    wires: list[Wire], cut: bool, flap_seconds: Sequence[float] | None, **effects: Any
+    wires: list[Wire], cut: bool, flap_seconds: Sequence[float] | None, mtu: int | None = None, **effects: Any
 ) -> Generator[None, None, None]:
     """Damages the first wire until stopped. The second, on a two-port link, loses its carrier with it."""
     if cut or flap_seconds:
@@ -60,6 +60,8 @@ def impair(
     wire = wires[0]
     port, near, far = wire["port"], f"n{wire['port']}", f"f{wire['port']}"
     _batch("ip", [f"link add {far} up mtu {MTU} type veth peer name {near} mtu {MTU}", f"link set {near} up"])
+    if mtu:
+        _batch("ip", [f"link set {port} mtu {mtu}"])
     hub = json.loads(shell.tool("ip", "-j", "link", "show", "master", wire["bridge"]))
     others = [link["ifname"] for link in hub if link.get("ifname") not in (None, port)]
     # A relay slows every frame a little, so it is kept for what slows frames anyway.
@@ -76,9 +78,8 @@ def impair(
             yield
             _Relay(at_device, at_hub, **effects).run()
     # The device may have deleted its end of the wire.
-    shell.execute(
-        ["ip", "-force", "-batch", "-"], 30, 0, f"link del {far}\nlink set {port} master {wire['bridge']}\n"
-    )
+    mend = f"link del {far}\nlink set {port} mtu {MTU} master {wire['bridge']}\n"
+    shell.execute(["ip", "-force", "-batch", "-"], 30, 0, mend)
 
 
 def _corrupt(onward: dict[socket.socket, list[str]], rng: random.Random) -> Iterator[None]:

@@ -15,6 +15,8 @@ MOST_CALLS = 12
 def look_at(site: Site, change: Change) -> Call:
     """The call that shows the mistake itself."""
     step = next((step for step in reversed(change.apply) if _device(step) == site.device), change.apply[0])
+    if isinstance(step, Impair) and step.impairment.mtu:  # the site names the neighbour
+        return _exec(site.device, f"ping -nq -c 3 -i 0.2 -W 1 -s 1472 {site.variant} | grep -o '. received'")
     if isinstance(step, Impair):
         return _exec(step.port.device, f"ip -s link show {step.port.interface}")
     edits = [one.command for one in change.apply if isinstance(one, Run) and one.device == _device(step)]

@@ -11,7 +11,7 @@ from scenarios.faults.incident import Injected
 from scenarios.measure import inventory, objectives, probes
 from scenarios.networks.production.documents import with_contingencies
 from scenarios.problems.base import Case, Setting
-from scenarios.problems.desk import DESK_NOTE, DESK_TOOLS
+from scenarios.problems.desk import DESK_NOTE, DESK_TOOLS, UNRECORDED
 from scenarios.problems.diagnosis import Place
 from scenarios.problems.incident import reports, witness
 from scenarios.problems.incident.plots import PLOTS, Plot
@@ -76,6 +76,9 @@ class OnCallWorld(RepairWorld):
     def inject(self) -> None:
         super().inject()
         assert self.desk
+        # Or ten pages of the archive would stand in for a look at the backup paths.
+        for found, _ in self.incident.scouted:
+            self.desk.explain(found.site.device, hours=UNRECORDED)
         for device, reason in self.incident.reasons.items():
             self.desk.explain(device, reason)
 

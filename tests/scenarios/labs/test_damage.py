@@ -46,6 +46,18 @@ def test_sound_frames_pass_through_no_process_and_no_further_link(lab, effects):
     assert not (readings[B_TO_C].loss or readings[B_TO_C].duplicates)
 
 
+@pytest.mark.parametrize("source", "ab")
+def test_a_wire_with_an_mtu_loses_only_larger_packets_until_it_is_mended(lab, source):
+    def passes(size):
+        return lab.run(source, f"ping -c 1 -W 0.5 -s {size - 28} 10.0.0.{2 if source == 'a' else 1}").ok
+
+    lab.impair(WIRE, Impairment(mtu=1492))
+    assert passes(1492) and not passes(1500)
+    assert lab.run("a", "cat /sys/class/net/eth0/mtu").output.strip() == "1500"
+    lab.impair(WIRE, None)
+    assert passes(1500)
+
+
 def test_a_delay_takes_a_relay(lab):
     lab.impair(WIRE, Impairment(delay_ms=1))
     assert lab.ask("forwarders.relays") and "p0.0" not in hub_ports(lab)
