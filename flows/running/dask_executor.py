@@ -13,7 +13,7 @@ from flows.cli import prepare_environment
 from flows.planning.options import Options
 from flows.planning.plan import Plan
 from flows.running import server
-from flows.running.cluster import fitness
+from flows.running.version import version
 from netgauntlet.core import BadInput, Outage
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def dask_setup(worker: object) -> None:
     """Dask calls this in a worker that is started with `--preload flows.running.dask_executor`."""
     prepare_environment()
     Options()  # a user's own classes are then found where a sweep finds them
-    fitness.version()  # of the code that it starts with, whatever is checked out under it later
+    version()  # of the code that it starts with, whatever is checked out under it later
 
 
 class Dask:

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from analysis.store import write_atomically
-from flows.running.cluster.fitness import version
+from flows.running.version import version
 from netgauntlet.core import BadInput
 from tasks.audit import Verdict
 from tasks.spec import EpisodeSpec
