@@ -113,7 +113,7 @@ def _names_the_party(case: Case, answer: Json | None) -> bool:
     claims, faults = answer["locations"] if answer else [], case.truth["faults"]
     named = any(is_at(faults[-1], claim) for claim in claims)
     return named and all(
-        is_at(faults[-1], claim) or any(claim["device"] == one["device"] for one in faults[:-1])
+        any(is_at(one, claim) for one in faults) or claim["device"] in {one["device"] for one in faults[:-1]}
         for claim in claims
     )
 

@@ -20,12 +20,14 @@ from scenarios.network import Flow, Port
 from scenarios.networks.production.documents import with_objectives
 from scenarios.operations import Drill
 from scenarios.problems.incident import outside, standby, witness
-from scenarios.problems.incident.standby_faults import STANDBY_FAULTS
+from scenarios.problems.incident.standby_faults import STANDBY_FAULTS, StandbyFault
+from scenarios.problems.incident.unwritten import UNWRITTEN_FAULTS
 from scenarios.problems.repair.tools import RepairTools
 
 MOST_TRIES = 12  # of a fault that turns out not to suit its kind. Each is undone on the same lab
 FEW = 1 / 3  # of the flows
 MOST_DRILLS = 6  # in the search for one fault on a backup path
+UNWRITTEN = 0.8  # of the cases, in which the first such fault is looked for where no configuration shows it
 Scouted = tuple[Injected, Drill]  # a fault on a backup path, and the drill that shows it
 
 
@@ -75,10 +77,13 @@ class Plot(Incident):
 
     def scout(self) -> None:
         """Finds faults on backup paths, and proves them. The agent gets a fresh lab, since the drills leave traces."""
-        drills = iter(self.drills()[: MOST_DRILLS * self.wanted])
-        while len(self.scouted) < self.wanted and (found := self.on_standby(drills)):
-            self.scouted.append(found)
-            self.unnoticed = list(self.injected)
+        drills = self.drills()
+        if Random(f"{self.seed}/unwritten").random() < UNWRITTEN:
+            self.on_standby(standby.waking(self.facts, drills)[:MOST_DRILLS], UNWRITTEN_FAULTS)
+        used = [drill for _, drill in self.scouted]
+        others = iter([drill for drill in drills if drill not in used][: MOST_DRILLS * self.wanted])
+        while len(self.scouted) < self.wanted and self.on_standby(others, STANDBY_FAULTS):
+            pass
 
     def put_scouted(self, found: Injected) -> Injected:
         one = self.put(found.fault, found.site, found.change)
@@ -182,12 +187,12 @@ class Plot(Incident):
             self.pass_over()
         return one
 
-    def on_standby(self, drills: Iterable[Drill]) -> Scouted | None:
-        """A fault that only one of these drills shows, if there is one. A case has no two of a sort."""
+    def on_standby(self, drills: Iterable[Drill], sorts: Sequence[type[StandbyFault]]) -> bool:
+        """Scouts a fault that only one of these drills shows, if there is one. A case has no two of a sort."""
         had = {type(one.fault) for one in self.injected}
         for drill in drills:
             rng = Random(f"{self.seed}/{drill.name}")
-            faults = [kind() for kind in STANDBY_FAULTS if rng.random() < kind.share and kind not in had]
+            faults = [kind() for kind in sorts if rng.random() < kind.share and kind not in had]
             rng.shuffle(faults)
             for fault, site in standby.promising(
                 self.lab, self.facts, drill, faults, self.barred(), self.rng_for
@@ -196,9 +201,11 @@ class Plot(Incident):
                 if self.is_harmless():
                     one.seen = objectives.rehearse(self.lab, drill)
                 if one.seen:
-                    return one, drill
+                    self.scouted.append((one, drill))
+                    self.unnoticed = list(self.injected)
+                    return True
                 self.pass_over()
-        return None
+        return False
 
     def is_harmless(self) -> bool:
         probes.settle(self.lab)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from random import Random
 
+import networkx
+
 from scenarios.faults.base import Fault, Site
 from scenarios.labs.lab import Lab
 from scenarios.measure import objectives
@@ -20,6 +22,17 @@ def moving(facts: Facts, drills: Iterable[Drill]) -> list[Drill]:
     busy = {port for hop in taken(facts) for port in hop}
     distinct = {frozenset(Port(*end) for end in drill.cut): drill for drill in drills}
     return [drill for cut, drill in distinct.items() if busy & {*cut, *map(facts.network.far_end, cut)}]
+
+
+def waking(facts: Facts, drills: Iterable[Drill]) -> list[Drill]:
+    """Those after which today's paths no longer hang together, so that an idle one has to take over."""
+
+    def parts(cut: Collection[tuple[str, str]]) -> int:
+        lost = {*cut, *(facts.network.far_end(Port(*end)) for end in cut)}
+        kept = [(near.device, far.device) for near, far in taken(facts) if lost.isdisjoint((near, far))]
+        return int(networkx.number_connected_components(networkx.Graph(kept)))
+
+    return [drill for drill in drills if parts(drill.cut) > parts(())]
 
 
 def promising(

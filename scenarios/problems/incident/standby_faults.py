@@ -3,7 +3,6 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from random import Random
 from typing import ClassVar
@@ -16,14 +15,11 @@ from scenarios.faults.production import failover, mutants, mutation
 from scenarios.faults.production.base import FailsDrill, ProductionFault, add_setup, in_frr, in_setup
 from scenarios.faults.production.transport import SMALL_MTUS
 from scenarios.faults.routing import unique
-from scenarios.faults.steps import impair, replace_cable
-from scenarios.labs.lab import Impairment, Lab
-from scenarios.measure import probes
+from scenarios.labs.lab import Lab
 from scenarios.measure.facts import DeviceFacts, Facts
 from scenarios.network import Port
 from scenarios.networks import firewall
 from scenarios.networks.production.estate import SETUP
-from scenarios.problems.incident import witness
 
 # FRR takes these out, and back, without resetting a session.
 OMISSIBLE = re.compile(
@@ -127,43 +123,6 @@ class IdlePortMtu(StandbyFault):
         return add_setup(facts, device, wrong, right)
 
 
-class IdleCableBad(StandbyFault):
-    """A cable that carries no traffic today loses large frames. No configuration shows it."""
-
-    name = "idle_cable_bad"
-    share = 0.7
-
-    def exposed(self, usual: Facts, in_failure: Facts) -> dict[Site, int]:
-        busy = {port for hop in taken(usual) for port in hop}
-        return {
-            replace(Site.on_link(usual, near), variant=str(address.ip)): 0
-            for hop in sorted(taken(in_failure))
-            for near, far in (hop, hop[::-1])
-            if near not in busy and near in usual.network.link_at and not _has_igp(usual, near)
-            if (address := usual[far.device].addresses.get(far.interface))
-        }
-
-    def change(self, facts: Facts, site: Site, rng: Random) -> Change:
-        return Change([impair(site.port, Impairment(mtu=rng.choice(SMALL_MTUS)))], [replace_cable(site.port)])
-
-    def try_out(self, lab: Lab, facts: Facts, site: Site, rng: Random) -> bool:
-        """Only where a ping to the neighbour tells, so that it can be found without the failure."""
-        change = self.change(facts, site, rng)
-        ping = witness.look_at(site, change).arguments["command"]
-        whole = lab.run(site.device, ping).output
-        change.apply[0].perform(lab)
-        tells = lab.run(site.device, ping).output != whole
-        readings = probes.measure(lab, [flow for flow in facts.flows if flow.allowed]) if tells else {}
-        lab.impair(site.port, None)
-        return any(reading.loss for reading in readings.values())
-
-
-def _has_igp(facts: Facts, port: Port) -> bool:
-    """Its packets fill the MTU, so the neighbour would be lost, which is another fault."""
-    design = facts.network.design["devices"][port.device]["interfaces"][port.interface]
-    return ("area" in design or "metric" in design) and not design.get("passive")
-
-
 class MemberAsGateway(StandbyFault):
     """A route names the own address of today's VRRP master, and not the one that the pair shares."""
 
@@ -227,7 +186,7 @@ class PinnedRoute(StandbyFault):
         return add_setup(facts, site.device, f"ip route add {site.variant}", f"ip route del {site.variant}")
 
 
-STANDBY_FAULTS = (StandbyMutation, StandbyOmission, IdlePortMtu, IdleCableBad, MemberAsGateway, PinnedRoute)
+STANDBY_FAULTS = (StandbyMutation, StandbyOmission, IdlePortMtu, MemberAsGateway, PinnedRoute)
 
 
 @lru_cache(maxsize=2)

@@ -22,6 +22,8 @@ def look_at(site: Site, change: Change) -> Call:
     edits = [one.command for one in change.apply if isinstance(one, Run) and one.device == _device(step)]
     if paths := re.findall(r"/etc/[\w./-]+", " ".join(edits)):
         return _exec(_device(step), f"cat {paths[-1]}")
+    if any(edit.startswith("systemctl stop ") for edit in edits):
+        return _exec(_device(step), "ps -e -o comm= | sort -u")
     if edits:
         return _exec(_device(step), "ip -d address; ip route show table all; ip rule; nft -s list ruleset")
     return Call("vtysh", {"device": _device(step), "commands": ["show running-config"]})
