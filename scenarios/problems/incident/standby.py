@@ -24,15 +24,18 @@ def moving(facts: Facts, drills: Iterable[Drill]) -> list[Drill]:
     return [drill for cut, drill in distinct.items() if busy & {*cut, *map(facts.network.far_end, cut)}]
 
 
-def waking(facts: Facts, drills: Iterable[Drill]) -> list[Drill]:
-    """Those after which today's paths no longer hang together, so that an idle one has to take over."""
+def waking(facts: Facts, drills: list[Drill]) -> list[Drill]:
+    """Those in which something idle may take over: the standard ones, and those that tear today's paths apart."""
+    assert facts.network.operations
+    cuts = {frozenset(drill.cut) for drill in facts.network.operations.drills}
+    standard = [drill for drill in drills if frozenset(drill.cut) in cuts]
 
     def parts(cut: Collection[tuple[str, str]]) -> int:
         lost = {*cut, *(facts.network.far_end(Port(*end)) for end in cut)}
         kept = [(near.device, far.device) for near, far in taken(facts) if lost.isdisjoint((near, far))]
         return int(networkx.number_connected_components(networkx.Graph(kept)))
 
-    return [drill for drill in drills if parts(drill.cut) > parts(())]
+    return standard + [drill for drill in drills if drill not in standard and parts(drill.cut) > parts(())]
 
 
 def promising(
