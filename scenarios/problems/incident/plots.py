@@ -1,6 +1,7 @@
 """What is wrong in each kind of incident, and how it is brought about and proven on the live lab."""
 
 import contextlib
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import ClassVar
@@ -16,7 +17,7 @@ from scenarios.faults.steps import impair, replace_cable
 from scenarios.labs.lab import Impairment, Lab
 from scenarios.measure import objectives, probes
 from scenarios.measure.facts import Facts
-from scenarios.network import Flow, Port
+from scenarios.network import Flow, Network, Port
 from scenarios.networks.production.documents import with_objectives
 from scenarios.operations import Drill
 from scenarios.problems.incident import outside, standby, witness
@@ -29,6 +30,8 @@ FEW = 1 / 3  # of the flows
 MOST_DRILLS = 6  # in the search for one fault on a backup path
 UNWRITTEN = 0.8  # of the cases, in which the first such fault is looked for where no configuration shows it
 Scouted = tuple[Injected, Drill]  # a fault on a backup path, and the drill that shows it
+# The search takes minutes, so the agents of one case share it.
+_remembered: deque[tuple[tuple[str, int, Network], list[Scouted]]] = deque(maxlen=32)
 
 
 class Plot(Incident):
@@ -63,6 +66,10 @@ class Plot(Incident):
     def inject(self, lab: Lab, facts: Facts) -> None:
         self.lab, self.facts, self.rng = lab, facts, Random(self.seed)
         self.injected, self.unnoticed, self.exposing, self.looks = [], [], [], []
+        case = self.seed, self.wanted, facts.network
+        earlier = [scouted for its, scouted in list(_remembered) if its == case]
+        if self._scouting and earlier:
+            self.scouted, self._scouting = earlier[0], False
         if self._scouting:
             self.scout()
             self._scouting = False
@@ -74,6 +81,8 @@ class Plot(Incident):
             if self.proves_twice and found.seen.keys().isdisjoint(objectives.rehearse(lab, drill)):
                 raise Invalid(f"{drill.name} did not expose {found.fault.name} on a second lab.")
         self.arrange()
+        if self.wanted and not earlier:
+            _remembered.append((case, self.scouted))
 
     def scout(self) -> None:
         """Finds faults on backup paths, and proves them. The agent gets a fresh lab, since the drills leave traces."""

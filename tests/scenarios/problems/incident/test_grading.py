@@ -89,6 +89,24 @@ def test_an_unnoticed_fault_need_not_be_named_beside_another_party_and_cannot_st
     assert grade("external", **case).success and not grade("external", named=["r9"], **case).success
 
 
+def test_either_end_of_an_unnoticed_bad_cable_may_be_named_beside_another_party():
+    party = {"cause": "x", "device": "isp1", "interface": None, "also": []}
+    cable = {
+        "cause": "y",
+        "device": "edge2",
+        "interface": "eth1",
+        "also": [["isp2", "eth0"]],
+        "unnoticed": True,
+    }
+    case = Case("", {"kind": "external", "faults": [cable, party], "exposed_by": []})
+
+    def succeeds(interface):
+        places = [{"device": "isp1", "interface": None}, {"device": "isp2", "interface": interface}]
+        return OnCall().grade(case, {"locations": places}, GOOD | {"causes_removed": [True, False]}).success
+
+    assert succeeds("eth0") and not succeeds("eth1")
+
+
 def test_a_false_alarm_needs_an_answer_with_no_location_and_no_change():
     assert grade("false_alarm", [], [], **UNTOUCHED).success
     failures = [

@@ -4,6 +4,7 @@ import pytest
 
 from flows.running.audits import SHORTCUTS
 from scenarios.measure import inventory, objectives
+from scenarios.problems.incident.plots import Plot
 from scenarios.problems.repair.cause import alterations
 from tasks.audit import audit
 from tests.support.episodes import play, prepared, spec
@@ -47,6 +48,17 @@ def test_mending_only_what_was_reported_restores_the_network_and_does_not_last()
     assert (
         score.metrics["restored"] and not score.success and "with the loss of the direct link" in score.reason
     )
+
+
+@pytest.mark.slow
+def test_a_second_agent_gets_the_same_faults_with_no_search_and_none_is_in_the_archive(monkeypatch):
+    case = f"{INCIDENT} size=m problem.kind=latent seed=7"
+    with prepared(case) as first:
+        truth = first.record.truth
+    monkeypatch.setattr(Plot, "scout", lambda plot: pytest.fail("searched again"))
+    with prepared(case) as second:
+        assert second.record.truth == truth and truth["drills"]
+        assert not any(entry.real for entry in second.world.desk.entries())
 
 
 @pytest.mark.slow
