@@ -14,7 +14,8 @@ from scenarios.problems.base import Case, Setting
 from scenarios.problems.desk import DESK_NOTE, DESK_TOOLS, UNRECORDED
 from scenarios.problems.diagnosis import Place
 from scenarios.problems.incident import reports, witness
-from scenarios.problems.incident.plots import PLOTS, Plot
+from scenarios.problems.incident.plot import Plot
+from scenarios.problems.incident.plots import PLOTS
 from scenarios.problems.naming import Names
 from scenarios.problems.repair import RepairWorld
 from scenarios.problems.repair.cause import alterations

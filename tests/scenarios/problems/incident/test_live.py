@@ -4,7 +4,7 @@ import pytest
 
 from flows.running.audits import SHORTCUTS
 from scenarios.measure import inventory, objectives
-from scenarios.problems.incident.plots import Plot
+from scenarios.problems.incident.plot import Plot
 from scenarios.problems.repair.cause import alterations
 from tasks.audit import audit
 from tests.support.episodes import play, prepared, spec
