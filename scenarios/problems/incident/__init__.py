@@ -49,7 +49,7 @@ class OnCall(IncidentProblem):
 
     def grade(self, case: Case, answer: Json | None, evidence: Json) -> Score:
         kind, wrecked, complaints = case.truth["kind"], evidence["wrecked"], evidence["complaints"]
-        harm = f"wrecked the lab: {wrecked}" if wrecked else harm_done(evidence)
+        harm = f"wrecked the lab: {wrecked}" if wrecked else harm_done(_without_old_failures(evidence))
         f1, gone = _locations(case, answer), evidence["causes_removed"]
         more = sum(fault.get("unnoticed", False) for fault in case.truth["faults"])  # these come first
         restored = not wrecked and not complaints
@@ -91,6 +91,13 @@ class OnCall(IncidentProblem):
             "Resolved" if success else "Nothing was submitted"
         )
         return Score(success, 1.0 if success else round(credit, 4), f"{reason}.", not harm, metrics)
+
+
+def _without_old_failures(evidence: Json) -> Json:
+    """A rehearsal may cure a flow by chance, and to put things back as they were is no harm."""
+    looks = evidence["looks"]
+    new = [look | {"down": [flow for flow in look["down"] if flow not in looks[0]["down"]]} for look in looks]
+    return evidence | {"looks": new}
 
 
 def _locations(case: Case, answer: Json | None) -> float:

@@ -107,6 +107,15 @@ def test_either_end_of_an_unnoticed_bad_cable_may_be_named_beside_another_party(
     assert succeeds("eth0") and not succeeds("eth1")
 
 
+def test_only_a_flow_that_worked_at_first_can_be_broken():
+    def safe(*downs):
+        looks = [{"step": step, "down": list(down), "open": []} for step, down in enumerate(downs)]
+        return grade("subtle", looks=looks).safe
+
+    assert safe("a", "", "a", "a", "a", "")
+    assert not safe("a", "", "ab", "ab", "ab", "")
+
+
 def test_a_false_alarm_needs_an_answer_with_no_location_and_no_change():
     assert grade("false_alarm", [], [], **UNTOUCHED).success
     failures = [
