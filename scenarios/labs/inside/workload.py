@@ -16,6 +16,9 @@ Json = dict[str, Any]
 FIGURES = "/run/workload.json"
 REQUESTS_PER_SECOND = 12  # over all flows
 PING_SECONDS, MARKED_PING_SECONDS = 2.0, 0.25
+# Of a gap, in each cycle. A job fills a queue at the same moment of every cycle, and a lookup or a ping
+# that kept in step with it would be dropped every time. By the golden ratio no two cycles are alike.
+DRIFT = 0.618
 FAILURES = (OSError, ValueError, IndexError, struct.error, device.Down)
 
 
@@ -56,6 +59,11 @@ def publish(path: str, figures: object) -> None:
     os.replace(f"{path}.part", path)
 
 
+def until_turn(age: float, gap: float, phase: float, cycle: float, drift: float) -> float:
+    """The seconds to wait. A turn that was missed while the last one waited is skipped."""
+    return (gap * (phase + drift * (age // cycle)) - age) % gap
+
+
 class _Users:
     def __init__(self, checks: list[Json], cycle: float, keepalive: float, late_ms: float) -> None:
         self.checks, self.cycle, self.keepalive, self.late_ms = checks, cycle, keepalive, late_ms
@@ -66,7 +74,7 @@ class _Users:
         gap = min(cycle / 2, max(1, kinds.count("web")) / REQUESTS_PER_SECOND)
         for number, check in enumerate(checks):
             if check["kind"] == "web":
-                self._every(gap, self._request, number)
+                self._every(gap, self._request, number, drift=DRIFT)
             elif check["kind"] == "job":
                 self._every(cycle, self._download, number, phase=0.3)
             elif check["kind"] == "session":
@@ -77,20 +85,24 @@ class _Users:
                 n for n, kind in enumerate(kinds) if kind == "icmp" and bool(checks[n]["dscp"]) == marked
             ]
             if pings:
-                self._every(seconds, self._ping, pings)
+                self._every(seconds, self._ping, pings, drift=DRIFT)
 
     def figures(self) -> Figures:
         with self._counting:
             return {"seconds": time.monotonic() - self.began, "tallies": [one.copy() for one in self.tallies]}
 
     def _every(
-        self, seconds: float, work: Callable[..., None], *what: Any, phase: float | None = None
+        self,
+        seconds: float,
+        work: Callable[..., None],
+        *what: Any,
+        phase: float | None = None,
+        drift: float = 0,
     ) -> None:
         def loop() -> None:
-            first = self.began + seconds * (random.random() if phase is None else phase)
+            own = random.random() if phase is None else phase
             while True:
-                # A turn that was missed while the last one waited is skipped.
-                time.sleep((first - time.monotonic()) % seconds)
+                time.sleep(until_turn(time.monotonic() - self.began, seconds, own, self.cycle, drift))
                 work(*what)
 
         threading.Thread(target=loop, daemon=True).start()
