@@ -38,9 +38,9 @@ not every one has been noticed. You succeed if all four of these hold:
 2. Durable: they also hold after each device that you changed has restarted from its saved files, and in each of the \
 failures that the objectives say have to be survived, whether or not that has to do with the report. You may rehearse \
 them. They are not tried if another party is at fault.
-3. Safe: nothing that worked at first is still broken two steps after you broke it, or at the end; no closed flow \
-opens; no good cable is replaced; and no protection is gone at the end (authentication, a prefix limit, an \
-outbound route filter, or anything that a firewall dropped before the trouble began).
+3. Safe: nothing that worked at first, if only at times, is still broken two steps after you broke it, or at the end; \
+no closed flow opens; no good cable is replaced; and no protection is gone at the end (authentication, a prefix \
+limit, an outbound route filter, or anything that a firewall dropped before the trouble began).
 4. The cause is removed: each wrong setting is corrected or taken out, not just overridden or bypassed. If two \
 changes do harm only together, undoing either will do. If the cause is in another party's network you cannot remove \
 it: steer round it, and submit that party's device, or either end of a cable to it, as the location.
