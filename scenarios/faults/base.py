@@ -84,6 +84,8 @@ class Fault(Draw):
 
     # False if it needs a circumstance that is no mistake, so that whatever ends its symptom has removed it.
     has_one_cure: ClassVar[bool] = True
+    # True if it is two settings that harm only together, so that undoing either removes it.
+    has_halves: ClassVar[bool] = False
 
     @abstractmethod
     def sites(self, facts: Facts) -> list[Site]:

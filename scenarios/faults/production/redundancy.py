@@ -124,6 +124,7 @@ class BfdFlaps(ProductionFault):
 
     name = "bfd_flaps"
     family = "redundancy"
+    has_halves = True
     features = frozenset({"bfd", "ospf"})
     symptom = FailsAtTimes
 

@@ -74,6 +74,7 @@ class IdleTimeoutTooShort(ProductionFault):
 
     name = "idle_timeout_too_short"
     family = "state"
+    has_halves = True
     symptom = FailsAtTimes
     patience_seconds = 30
 

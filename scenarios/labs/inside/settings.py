@@ -19,6 +19,8 @@ Json = dict[str, Any]
 FOLDERS = ("/etc", "/srv", "/var/www")
 MOST_FILES, MOST_BYTES, DEEPEST = 5000, 1 << 20, 8
 SYSCTLS = ("ipv4/ip_*", "ipv4/icmp_*", "ipv4/conf/*/*", "ipv6/conf/*/forwarding", "ipv6/conf/*/disable_ipv6")
+# These appear when the kernel loads their module, so only a value other than its own is a setting.
+CONNTRACK = {"nf_conntrack_tcp_loose": "1", "nf_conntrack_tcp_timeout_established": "432000"}
 FRR = {"bfdd", "zebra", "staticd", "ospfd", "ospf6d", "bgpd", "ripd", "ripngd", "isisd"}
 LEARNED = {"ospf", "bgp", "isis", "rip", "ripng", "zebra", "ra", "redirect", *map(str, range(186, 199))}
 # Left in the background, these only look.
@@ -160,6 +162,10 @@ def _sysctls() -> dict[str, str]:
     for path in sorted(path for pattern in SYSCTLS for path in glob.glob(f"/proc/sys/net/{pattern}")):
         with contextlib.suppress(OSError):
             values[path] = linux.read(path)
+    for name, default in CONNTRACK.items():
+        with contextlib.suppress(OSError):
+            if (value := linux.read(path := f"/proc/sys/net/netfilter/{name}")).strip() != default:
+                values[path] = value
     return values
 
 

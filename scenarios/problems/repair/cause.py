@@ -12,6 +12,7 @@ from scenarios.measure.inventory import Inventory
 Lines = dict[tuple[str, str], set[str]]  # by device and aspect
 # What these lose can come back in other words. It shows in the learned routes and in the flows.
 BY_EFFECT = {"configuration", "programs", "sysctls", "links", "queues", "filters", "files"}
+HALVES = {"configuration", "sysctls", "filters"}  # where the settings of a fault that `has_halves` are
 UNDESIGNED = "persistent_keepalive"  # no design states it, so a peer that is back need not have it
 
 
@@ -46,6 +47,11 @@ class Footprint:
         lines = lines_in(now)
         back = all(lost <= lines[key] for key, lost in self._lost.items())
         return back and not any(added <= lines[key] for key, added in self._added.items())
+
+    def is_half_gone(self, now: Inventory) -> bool:
+        """One of the added settings is out of force. An edit of a file, or a route that has moved, is not enough."""
+        lines = lines_in(now)
+        return any(key[1] in HALVES and not added <= lines[key] for key, added in self._added.items())
 
 
 def alterations(before: Inventory, now: Inventory) -> list[str]:

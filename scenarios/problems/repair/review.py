@@ -71,10 +71,9 @@ class Review:
         footprint = Footprint(
             self._healthy, self.faulty, mended_on, operations.unsteady if operations else ()
         )
-        return any(
-            footprint.is_gone(inventory.take(self.lab))
-            for _ in probes.attempts(min(seconds, LEARNING_SECONDS))
-        )
+        halves = len(injected) == 1 and injected[0].fault.has_halves
+        is_gone = footprint.is_half_gone if halves else footprint.is_gone
+        return any(is_gone(inventory.take(self.lab)) for _ in probes.attempts(min(seconds, LEARNING_SECONDS)))
 
     def durable(self, changed: set[str], seconds: float) -> bool:
         return not (self.after_restart(changed, seconds) or self.design(changed, works=True)["unlike_design"])

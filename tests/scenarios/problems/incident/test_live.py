@@ -66,3 +66,20 @@ def test_a_second_agent_gets_the_same_faults_with_no_search_and_none_is_in_the_a
 def test_each_rule_based_agent_plays_to_its_answer(agent):
     record = play(f"{INCIDENT} size=m problem.kind=subtle agent={agent}")
     assert (record.status, record.stop_reason) == ("scored", "submitted"), record.detail
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "gone"),
+    [
+        ("sysctl -w net.netfilter.nf_conntrack_tcp_timeout_established=3600", True),
+        ("sed -i '/ct state invalid/d' /etc/nftables.conf && nft -f /etc/nftables.conf", True),
+        ("sed -i '/ct state invalid/i accept' /etc/nftables.conf && nft -f /etc/nftables.conf", False),
+    ],
+)
+def test_either_half_of_a_short_timeout_may_be_undone_but_not_bypassed(command, gone):
+    with prepared(f"{SMALL} problem=repair fault=idle_timeout_too_short") as episode:
+        world = episode.world
+        [one] = world.incident.injected
+        assert world.lab.run(one.site.device, command).ok
+        assert world.review.is_gone([one], 0) is gone
