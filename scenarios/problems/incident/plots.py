@@ -145,6 +145,13 @@ class External(Plot):
         self.known = [outside.OtherPartyDrops()]
         self.find(lambda fault: True)
 
+    def shows(self, injected: Injected, lab: Lab, facts: Facts) -> bool:
+        # Each cycle hits other flows by chance, so those that showed it first are tried with a stated error rate.
+        requests = [flow for flow in injected.seen if flow.kind == "web" and injected not in self.unnoticed]
+        return bool(objectives.sample(lab, requests, objectives.RAREST)) or super().shows(
+            injected, lab, facts
+        )
+
     def sites(self, fault: Fault) -> list[Site]:
         if self.unnoticed:
             return [site for drill in self.drills() if (site := outside.site_of(self.facts, drill))]
