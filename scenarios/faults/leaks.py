@@ -18,9 +18,10 @@ def snapshot(lab: Lab, since: float, wired: Sequence[str] = ()) -> dict[str, tra
 
 
 def wired_devices(injected: Sequence[Injected]) -> list[str]:
-    """The devices at either end of a damaged wire."""
+    """The devices at either end of a damaged wire, but for one whose rules another party's fault has changed."""
     on_wires = [one for one in injected if all(isinstance(step, Impair) for step in one.change.apply)]
-    return [device for one in on_wires for device, _ in one.site.places]
+    changed = {one.site.device for one in injected if one.fault.family == "external"}
+    return [device for one in on_wires for device, _ in one.site.places if device not in changed]
 
 
 def find(
