@@ -14,6 +14,7 @@ from scenarios.labs.inside import state
 from scenarios.labs.lab import Lab
 from scenarios.measure import probes
 from scenarios.measure.facts import Facts
+from scenarios.measure.inventory import Inventory
 from scenarios.network import Flow
 
 MOST_SKIPS = 12  # for each fault of the case
@@ -53,6 +54,8 @@ class Incident:
         self.seed = seed
         self.injected: list[Injected] = []
         self.skipped: list[tuple[str, Site]] = []
+        # Devices as they were once a fault had been tried on them and repaired, which may leave a harmless setting.
+        self.tried: Inventory = {}
         self._misses = 0
 
     def inject(self, lab: Lab, facts: Facts) -> None:

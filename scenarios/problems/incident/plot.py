@@ -12,7 +12,7 @@ from scenarios.faults.base import Change, Fault, Site
 from scenarios.faults.incident import Incident, Injected, Masked
 from scenarios.faults.production.base import ProductionFault
 from scenarios.labs.lab import Lab
-from scenarios.measure import objectives, probes
+from scenarios.measure import inventory, objectives, probes
 from scenarios.measure.facts import Facts
 from scenarios.network import Flow, Network
 from scenarios.networks.production.documents import with_objectives
@@ -63,6 +63,7 @@ class Plot(Incident):
     def inject(self, lab: Lab, facts: Facts) -> None:
         self.lab, self.facts, self.rng = lab, facts, Random(self.seed)
         self.injected, self.unnoticed, self.exposing, self.looks = [], [], [], []
+        self.tried = {}
         case = self.seed, self.wanted, facts.network
         earlier = [scouted for its, scouted in list(_remembered) if its == case]
         if self._scouting and earlier:
@@ -176,6 +177,7 @@ class Plot(Incident):
         probes.settle(self.lab)
         if self.injected == self.unnoticed:
             probes.prove_healthy(self.lab)
+        self.tried |= inventory.take(self.lab, sorted(set(one.site.devices) - self.barred()))
 
     def pass_over(self) -> None:
         self.skipped.append((self.injected[-1].fault.name, self.injected[-1].site))

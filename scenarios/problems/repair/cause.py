@@ -20,13 +20,19 @@ class Footprint:
     """How the faults made the lab differ from the healthy one."""
 
     def __init__(
-        self, healthy: Inventory, faulty: Inventory, mended_on: set[str], unsteady: Collection[str] = ()
+        self,
+        healthy: Inventory,
+        faulty: Inventory,
+        mended_on: set[str],
+        unsteady: Collection[str] = (),
+        tried: Inventory | None = None,
     ) -> None:
         """`mended_on` are the devices that the repair touches. Elsewhere, only what routers have learned counts.
 
-        The routes to `unsteady` prefixes differ through no fault.
+        The routes to `unsteady` prefixes differ through no fault. Nor do the settings that devices have in `tried`.
         """
         before, after = lines_in(healthy), lines_in(faulty)
+        before |= {key: lines for key, lines in lines_in(tried or {}).items() if key[1] != "learned"}
         for lines in (
             lines for side in (before, after) for key, lines in side.items() if key[1] == "learned"
         ):

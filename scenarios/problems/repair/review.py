@@ -68,9 +68,8 @@ class Review:
             {call.arguments.get("device", "") for call in repairs},
             self.lab.network.operations,
         )
-        footprint = Footprint(
-            self._healthy, self.faulty, mended_on, operations.unsteady if operations else ()
-        )
+        unsteady = operations.unsteady if operations else ()
+        footprint = Footprint(self._healthy, self.faulty, mended_on, unsteady, self.incident.tried)
         halves = len(injected) == 1 and injected[0].fault.has_halves
         is_gone = footprint.is_half_gone if halves else footprint.is_gone
         return any(is_gone(inventory.take(self.lab)) for _ in probes.attempts(min(seconds, LEARNING_SECONDS)))
