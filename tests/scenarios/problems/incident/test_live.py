@@ -3,8 +3,11 @@
 import pytest
 
 from flows.running.audits import SHORTCUTS
+from scenarios.faults.base import Change, Site
+from scenarios.faults.production.base import add_setup
 from scenarios.measure import inventory, objectives
 from scenarios.problems.incident.plot import Plot
+from scenarios.problems.incident.standby_faults import PinnedRoute
 from scenarios.problems.repair.cause import alterations
 from tasks.audit import audit
 from tests.support.episodes import play, prepared, spec
@@ -23,6 +26,21 @@ def test_a_silent_client_is_in_no_figure_and_the_brief_says_so():
         assert world.lab.run("ns", "systemctl reload named && rndc status").ok
         world.lab.restart("app1")
         assert alterations(world.review.faulty, inventory.take(world.lab, ["app1"])) == []
+
+
+@pytest.mark.slow
+def test_a_setting_that_a_passed_over_fault_left_is_no_part_of_the_next_on_that_device():
+    with prepared(f"{INCIDENT} problem.kind=false_alarm") as episode:
+        world, plot = episode.world, episode.world.incident
+        stays = add_setup(world.facts, "r1", "ip link set lo mtu 60000", "true")
+        plot.put(PinnedRoute(), Site("r1"), Change(stays.apply, []))
+        plot.pass_over()
+        one = plot.put(PinnedRoute(), Site("r1", variant="192.0.2.9/32 dev lo"))
+        world.review.begin()
+        assert not world.review.is_gone([one], 0)
+        for step in one.change.repair:
+            plot.carry_out(step.call)
+        assert world.review.is_gone([one], 0)
 
 
 @pytest.mark.slow
