@@ -4,7 +4,8 @@ import contextlib
 import json
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from ipaddress import ip_network
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from scenarios.operations import CYCLE_SECONDS, KEEPALIVE_SECONDS, VOICE_MS, Dri
 MISSED = 0.01  # the most that `sample` may miss a failure that it is meant to find
 RAREST = 0.02  # the share of requests that a fault has to touch to be found that surely
 LATE_SHARE = 0.1
+ROUNDS = 5  # of probes, that tell a drill that fails surely from one that fails by chance
 
 
 class Count(NamedTuple):
@@ -173,7 +175,26 @@ def _worded(found: dict[Flow, str]) -> list[str]:
 def rehearse(lab: Lab, drill: Drill) -> dict[Flow, str]:
     """Brings the failure about, and ends it. Returns the flows that did not come back in time."""
     with failure(lab, drill) as failing:
-        return {flow: f"with {drill.name}: {text}" for flow, text in failing.items()}
+        return _during(drill, failing)
+
+
+def expose(lab: Lab, drill: Drill) -> dict[Flow, str]:
+    """As `rehearse`, but gives nothing if the next rehearsal may well find nothing."""
+    flows = _at_stake(lab)
+    with failure(lab, drill) as failing:
+        rounds = [_wrong(lab, flows) for _ in range(ROUNDS)] if failing else []
+    seen = {flow: text for one in rounds for flow, text in one.items()}
+    return _during(drill, seen) if chance_of_clean(rounds) <= MISSED else {}
+
+
+def chance_of_clean(rounds: Sequence[Collection[Flow]]) -> float:
+    """That a further round has no failing flow. ECMP and balancers pick a way for each connection on its own."""
+    failed = Counter(flow for one in rounds for flow in one)
+    return math.prod(1 - times / len(rounds) for times in failed.values())
+
+
+def _during(drill: Drill, failing: dict[Flow, str]) -> dict[Flow, str]:
+    return {flow: f"with {drill.name}: {text}" for flow, text in failing.items()}
 
 
 @contextlib.contextmanager
@@ -181,10 +202,7 @@ def failure(lab: Lab, drill: Drill) -> Iterator[dict[Flow, str]]:
     """The drill's cables stay cut for as long as this lasts."""
     ports = [Port(*port) for port in drill.cut]
     before = {port: lab.impairments.get(port) for port in ports}
-    allowed = [flow for flow in lab.network.flows if flow.allowed and flow.kind != "dhcp"]
-    # What is broken already is not the drill's doing, and a closed flow must not open on the standby path.
-    flows = [flow for flow, reading in probes.measure(lab, allowed).items() if not reading.loss]
-    flows += [flow for flow in lab.network.flows if not flow.allowed]
+    flows = _at_stake(lab)
     try:
         for port in ports:
             lab.impair(port, Impairment(cut=True))
@@ -205,13 +223,24 @@ def failed_drills(lab: Lab) -> Iterator[dict[Flow, str]]:
             yield failing
 
 
+def _at_stake(lab: Lab) -> list[Flow]:
+    """What is broken already is not a drill's doing, and a closed flow must not open on the standby path."""
+    allowed = [flow for flow in lab.network.flows if flow.allowed and flow.kind != "dhcp"]
+    working = [flow for flow, reading in probes.measure(lab, allowed).items() if not reading.loss]
+    return working + [flow for flow in lab.network.flows if not flow.allowed]
+
+
+def _wrong(lab: Lab, flows: list[Flow]) -> dict[Flow, str]:
+    readings = probes.measure(lab, flows).items()
+    return {flow: str(one) for flow, one in readings if (one.loss if flow.allowed else one.works)}
+
+
 def _left_after(lab: Lab, flows: list[Flow], seconds: float) -> dict[Flow, str]:
     """Waits for two clean rounds in a row, since traffic may pass for a moment before a standby takes over."""
     clean = 0
     failing: dict[Flow, str] = {}
     for _ in probes.attempts(seconds):
-        readings = probes.measure(lab, flows).items()
-        wrong = {flow: str(one) for flow, one in readings if (one.loss if flow.allowed else one.works)}
+        wrong = _wrong(lab, flows)
         clean, failing = (0, wrong) if wrong else (clean + 1, {})
         if clean == 2:
             break

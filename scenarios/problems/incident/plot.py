@@ -207,7 +207,7 @@ class Plot(Incident):
             ):
                 one = self.put(fault, site)
                 if self.is_harmless():
-                    one.seen = objectives.rehearse(self.lab, drill)
+                    one.seen = objectives.expose(self.lab, drill)
                 if one.seen:
                     self.scouted.append((one, drill))
                     self.unnoticed = list(self.injected)
