@@ -155,7 +155,10 @@ def _lent(lines: list[str], line: str) -> list[str]:
     pattern = TAGGED if TAGGED.match(line) else MATCHING
     (start, value, end), kind = pattern.findall(line)[0], line.split()[:2]
     like = [one for one in lines if pattern.match(one) and (pattern is TAGGED or one.split()[:2] == kind)]
-    return [start + other + end for other in sorted({pattern.findall(one)[0][1] for one in like} - {value})]
+    # FRR drops a value that a community list has already, and taking it back would remove the first one.
+    same_list = [one for one in like if " seq " in line and one.startswith(line.partition(" seq ")[0] + " ")]
+    taken = {value, *(pattern.findall(one)[0][1] for one in same_list)}
+    return [start + other + end for other in sorted({pattern.findall(one)[0][1] for one in like} - taken)]
 
 
 def _step(device: str, path: str, old: list[str], new: list[str]) -> Run | Vtysh:

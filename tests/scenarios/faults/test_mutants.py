@@ -29,7 +29,7 @@ def facts():
 
 def edits(facts, line):
     """Each line that takes its place on some seed. None if it is only dropped."""
-    lines = BGPD.splitlines()
+    lines = facts["r1"].frr["bgpd"].splitlines()
     [site] = [
         one
         for one in mutants.sites(facts, {"r1": {"10.1.2.3"}})
@@ -54,3 +54,11 @@ def test_a_tag_or_a_list_comes_from_the_same_device(facts):
     listed = "bgp community-list standard RACK seq 5 permit {}".format
     assert edits(facts, listed("65000:200")) == {listed("65000:300")}
     assert edits(facts, " match community RACK") == {"match community DMZ"}
+
+
+def test_a_community_list_is_not_lent_a_value_that_it_has():
+    second = "bgp community-list standard RACK seq 10 permit 65000:400\n"
+    network = Network("one", (Device("r1", "router", ()),), (), ())
+    longer = Facts(network, [DeviceFacts("r1", "router", {}, [], [], {"bgpd": BGPD + second})])
+    listed = "bgp community-list standard RACK seq 5 permit {}".format
+    assert edits(longer, listed("65000:200")) == {listed("65000:300")}
