@@ -64,6 +64,7 @@ class Request:
     may_fail: Sequence[Port] = ()  # cables, one of which fails in some cases
     frozen: Sequence[str] | None = None  # a user's own list. Otherwise the seed draws one
     pitfall: str = ""  # a hazard of every case of the kind, which a hint therefore tells too
+    priming: Sequence[Step] = ()  # taken in every case, once the lab has converged and before it has traffic
 
     def naive(self, hazard: Hazard) -> Sequence[Call]:
         return self.steps if hazard.plant else self.careless

@@ -58,6 +58,13 @@ class ChangeWorld(WreckableWorld):
         self._states: list[inventory.Inventory] = []  # before the hazard, and with it
         self._verdicts: Json | None = None
 
+    def deploy(self) -> None:
+        super().deploy()
+        if self.request.priming:
+            for step in self.request.priming:
+                step.perform(self.lab)
+            probes.converge(self.lab)
+
     def prove_healthy(self) -> None:
         super().prove_healthy()
         self.facts, nothing = Facts.learn(self.lab), Incident([], self.key)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from random import Random
 
 from netgauntlet.core import Call, Unsupported
-from scenarios.faults.steps import Impair
+from scenarios.faults.steps import Impair, Vtysh
 from scenarios.labs.lab import Impairment, Lab
 from scenarios.network import Port
 from scenarios.networks.builder import Nic, Node
@@ -70,6 +70,11 @@ def draw(size: str, seed: int, rng: Random) -> Request:
         plan=["Work out the loads, and metrics that even them.", "Enter those at both ends of each link."],
         hazards=_hazards(second, spur, core),
         needs="isis metric",
+        # Of two links to one router, isisd prefers the older adjacency to the lower metric (FRR issue 19470).
+        priming=[
+            Vtysh(nic.node.name, (f"interface {nic.name}", "isis passive", "no isis passive"))
+            for nic in second
+        ],
     )
 
 

@@ -1,9 +1,13 @@
 """Whole changes on live labs."""
 
+import re
+
 import pytest
 
 from analysis.report import publish
+from scenarios.measure import probes
 from scenarios.problems.change import KINDS
+from scenarios.problems.repair.wreckage import WreckableWorld
 from tasks.audit import audit
 from tests.support.browser import chromium, opened
 from tests.support.commands import ROOT
@@ -37,6 +41,27 @@ def test_an_outage_is_measured_and_drawn_and_unsaved_work_is_not_durable(tmp_pat
         drawn = page.get_by_role("region", name="Timeline")
         assert drawn.locator(".changed").inner_text() == "2"
         assert drawn.locator(".outage").first.get_attribute("title").startswith("Down for")
+
+
+@pytest.mark.slow
+def test_the_costed_out_uplink_is_idle_although_its_adjacency_came_up_first(monkeypatch):
+    def uplinks(lab):
+        routes = lab.run("dub_ar1", "ip route show proto isis").output
+        return set(re.findall(r"dev (\w+)", routes))
+
+    def in_the_wrong_order(world):
+        deploy(world)
+        for device, name in ("dub_ar1", "eth0"), ("dub_cr1", "eth2"):
+            world.lab.run(device, f"ip link set {name} down; sleep 1; ip link set {name} up")
+        probes.converge(world.lab)
+        assert any(uplinks(world.lab) == {"eth3"} for _ in probes.attempts(20))
+
+    deploy = WreckableWorld.deploy
+    monkeypatch.setattr(WreckableWorld, "deploy", in_the_wrong_order)
+    with prepared("problem=change problem.kind=rebalance scenario=provider seed=1241") as episode:
+        lab = episode.world.lab
+        assert uplinks(lab) == {"eth0"}
+        assert " dev eth2 " in lab.run("dub_cr1", "ip route show 198.19.32.6").output
 
 
 @pytest.mark.slow
