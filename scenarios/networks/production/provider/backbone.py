@@ -29,8 +29,8 @@ def draw(net: Isp) -> None:
     for a, b in ring + rng.sample(chords, min(len(chords), rng.randint(shape.cores // 6, shape.cores // 2))):
         trunk(net, a, b, rng.choice(CORE_METRICS))
 
-    # The first access routers have one uplink each, and so one reflector.
-    spurs = rng.randint(1, shape.access // 2)
+    # The first access routers have one uplink each, and so one reflector. A drill needs a core router with none.
+    spurs = min(rng.randint(1, shape.access // 2), shape.cores - 1)
     homes = cycle(rng.sample(range(shape.cores), shape.cores))
     kinds = (("ar", net.access, shape.access), ("br", net.borders, shape.borders), ("dr", net.gateways, 2))
     for kind, routers, count in kinds:

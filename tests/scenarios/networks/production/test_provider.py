@@ -41,6 +41,11 @@ def test_sizes(size, seed):
     assert size == "l" or 40 <= len(net.flows) <= 70
 
 
+def test_one_core_router_can_be_lost_however_many_access_routers_have_a_single_uplink():
+    drills = network("l", 18).operations.drills  # this seed asks for as many of them as it has core routers
+    assert any(re.search(r"_cr\d+$", drill.name) for drill in drills)
+
+
 def test_the_seed_alone_decides():
     assert Provider().generate("s", 1) == network("s", 1) != network("s", 2)
 
