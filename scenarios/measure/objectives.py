@@ -17,7 +17,7 @@ from scenarios.measure import probes
 from scenarios.network import Flow, Network, Port
 from scenarios.operations import CYCLE_SECONDS, KEEPALIVE_SECONDS, VOICE_MS, Drill
 
-MISSED = 0.01  # the most that `sample` may miss a failure that it is meant to find
+MISSED = 0.01  # the highest chance with which a test may miss a failure that it is meant to find
 RAREST = 0.02  # the share of requests that a fault has to touch to be found that surely
 LATE_SHARE = 0.1
 ROUNDS = 5  # of probes, that tell a drill that fails surely from one that fails by chance
@@ -182,7 +182,7 @@ def expose(lab: Lab, drill: Drill) -> dict[Flow, str]:
     """As `rehearse`, but gives nothing if the next rehearsal may well find nothing."""
     flows = _at_stake(lab)
     with failure(lab, drill) as failing:
-        rounds = [_wrong(lab, flows) for _ in range(ROUNDS)] if failing else []
+        rounds = [probes.failing(lab, flows) for _ in range(ROUNDS)] if failing else []
     seen = {flow: text for one in rounds for flow, text in one.items()}
     return _during(drill, seen) if chance_of_clean(rounds) <= MISSED else {}
 
@@ -230,17 +230,12 @@ def _at_stake(lab: Lab) -> list[Flow]:
     return working + [flow for flow in lab.network.flows if not flow.allowed]
 
 
-def _wrong(lab: Lab, flows: list[Flow]) -> dict[Flow, str]:
-    readings = probes.measure(lab, flows).items()
-    return {flow: str(one) for flow, one in readings if (one.loss if flow.allowed else one.works)}
-
-
 def _left_after(lab: Lab, flows: list[Flow], seconds: float) -> dict[Flow, str]:
     """Waits for two clean rounds in a row, since traffic may pass for a moment before a standby takes over."""
     clean = 0
     failing: dict[Flow, str] = {}
     for _ in probes.attempts(seconds):
-        wrong = _wrong(lab, flows)
+        wrong = probes.failing(lab, flows)
         clean, failing = (0, wrong) if wrong else (clean + 1, {})
         if clean == 2:
             break

@@ -121,6 +121,13 @@ def measure(
     return {flow: Reading(**reading) for flow, reading in zip(flows, readings, strict=True)}
 
 
+def failing(lab: Lab, flows: Iterable[Flow], count: int = 2) -> dict[Flow, str]:
+    """The intended flows that lose any of `count` tries, and the closed ones that let any through."""
+    flows = list(flows)
+    readings = measure(lab, flows, count) if flows else {}
+    return {flow: str(one) for flow, one in readings.items() if (one.loss if flow.allowed else one.works)}
+
+
 def forget(lab: Lab) -> None:
     """Clears what devices have learned from earlier probes, which could keep a fault alive or hide one."""
     for job in [lab.start(caches.forget, name=device.name) for device in lab.network.devices]:

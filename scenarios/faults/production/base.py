@@ -1,7 +1,6 @@
 """What the faults of production networks share: their symptoms, and edits to a device's files."""
 
 import re
-from collections.abc import Iterable
 from typing import ClassVar
 
 from scenarios.faults.base import Change, Fault, Site
@@ -35,11 +34,8 @@ class Fails(Symptom):
     kind = "web"
 
     def find(self, lab: Lab, facts: Facts) -> dict[Flow, str]:
-        flows: Iterable[Flow] = facts.network.flows
-        for count in (5, 10):  # twice, since a failure may be a route's that is still moving
-            readings = probes.measure(lab, flows, count)
-            flows = [flow for flow, one in readings.items() if (one.loss if flow.allowed else one.works)]
-        return {flow: str(readings[flow]) for flow in flows}
+        # Twice, since a failure may be a route's that is still moving.
+        return probes.failing(lab, probes.failing(lab, facts.network.flows, 5), 10)
 
 
 class FailsAtTimes(Symptom):

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from random import Random
 from typing import ClassVar
 
@@ -53,7 +53,7 @@ def sample(facts: Facts, sites: list[Site]) -> list[Site]:
 def stops_a_few(lab: Lab, facts: Facts, change: Change) -> bool:
     """Only a flow that stops altogether counts, so that a seed always gives the same edit."""
     with _tried(lab, facts, change, 3) as broken:
-        again = _failing(lab, broken)
+        again = probes.failing(lab, broken, 3)
         readings = probes.measure(lab, again, 5) if _few(facts, again) else {}
         return any(one.works != flow.allowed for flow, one in readings.items())
 
@@ -64,30 +64,30 @@ def harms_a_few(lab: Lab, facts: Facts, change: Change) -> bool:
         return _few(facts, broken)
 
 
-def _few(facts: Facts, broken: list[Flow]) -> bool:
+def _few(facts: Facts, broken: Collection[Flow]) -> bool:
     return 0 < len(broken) <= FEW * len(facts.flows)
 
 
 @contextlib.contextmanager
-def _tried(lab: Lab, facts: Facts, change: Change, count: int) -> Iterator[list[Flow]]:
+def _tried(lab: Lab, facts: Facts, change: Change, count: int) -> Iterator[dict[Flow, str]]:
     """Carries out its commands, gives the flows that fail any of `count` tries, and undoes them."""
     edits, undos = (
         [one for one in steps if isinstance(one, Run | Vtysh)] for steps in (change.apply, change.repair)
     )
-    edit, broken = edits[-1], []
+    edit, broken = edits[-1], {}
     before = _routing(lab, edit.device)
     with contextlib.suppress(Outage):  # the device may refuse the line
         for step in edits:
             step.perform(lab)
         _await_effect(lab, edit)
-        broken = _failing(lab, facts.network.flows, count)
+        broken = probes.failing(lab, facts.network.flows, count)
     yield broken
     # Past any line that is refused, since only a part of the edit may have been taken.
     for undo in undos:
         lab.run(undo.device, undo.command if isinstance(undo, Run) else _regardless(undo), seconds=30)
     _await_effect(lab, edit)
     for _ in probes.attempts(lab.network.patience_seconds):
-        if not (broken := _failing(lab, broken)):
+        if not (broken := probes.failing(lab, broken, 3)):
             break
     if broken or _routing(lab, edit.device) != before:
         raise Invalid(f"This edit could not be undone: {edit}")
@@ -107,8 +107,3 @@ def _routing(lab: Lab, device: str) -> list[str]:
 def _await_effect(lab: Lab, step: Run | Vtysh) -> None:
     time.sleep(POLICY_SECONDS if isinstance(step, Vtysh) else 0)
     probes.settle(lab, SETTLING_SECONDS)
-
-
-def _failing(lab: Lab, flows: Sequence[Flow], count: int = 3) -> list[Flow]:
-    readings = probes.measure(lab, flows, count) if flows else {}
-    return [flow for flow, one in readings.items() if (one.loss if flow.allowed else one.works)]
