@@ -13,6 +13,7 @@ from tests.support.browser import chromium, opened
 from tests.support.commands import ROOT
 from tests.support.episodes import play, prepared, spec
 from tests.support.records import save
+from tests.support.waiting import until
 
 OWN = f"problem=change problem.path={ROOT}/docs/examples/change.yaml scenario=ospf"
 
@@ -49,10 +50,15 @@ def test_the_costed_out_uplink_is_idle_although_its_adjacency_came_up_first(monk
         routes = lab.run("dub_ar1", "ip route show proto isis").output
         return set(re.findall(r"dev (\w+)", routes))
 
+    def flap(lab, device, name):
+        lab.run(device, f"ip link set {name} down")
+        until(lambda: f" {name} " not in lab.run(device, "vtysh -c 'show isis neighbor'").output)
+        lab.run(device, f"ip link set {name} up")
+
     def in_the_wrong_order(world):
         deploy(world)
         for device, name in ("dub_ar1", "eth0"), ("dub_cr1", "eth2"):
-            world.lab.run(device, f"ip link set {name} down; sleep 1; ip link set {name} up")
+            flap(world.lab, device, name)
         probes.converge(world.lab)
         assert any(uplinks(world.lab) == {"eth3"} for _ in probes.attempts(20))
 
