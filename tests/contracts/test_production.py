@@ -1,7 +1,6 @@
 """Production networks on live labs. One lab takes many faults in turn, since it needs half a minute to be proven."""
 
 import re
-from contextlib import contextmanager
 
 import pytest
 
@@ -10,8 +9,7 @@ from scenarios.faults import catalogue
 from scenarios.faults.production.base import ProductionFault
 from scenarios.measure import objectives, probes
 from tasks.audit import audit
-from tasks.episode import Episode
-from tests.support.episodes import PRODUCTION, spec
+from tests.support.episodes import PRODUCTION, healthy, spec
 from tests.support.tour import visit
 
 # Each fault is toured on one network, at this seed.
@@ -37,17 +35,6 @@ SAMPLED = {
     ("datacenter", 0): "evpn_duplicate_vtep kernel_route_unknown",
     ("provider", 0): "bgp_blackhole ipv6_forwarding_off",
 }
-
-
-@contextmanager
-def healthy(scenario, seed):
-    episode = Episode(spec(f"problem=detect fault=none scenario={scenario} seed={seed}"))
-    try:
-        for stage in (episode.world.deploy, episode.world.start_traffic, episode.world.prove_healthy):
-            stage()
-        yield episode.world
-    finally:
-        episode.finish()
 
 
 def test_every_production_fault_is_in_a_tour_and_the_catalogue_is_large_enough():

@@ -28,6 +28,18 @@ def prepared(arguments):
         episode.finish()
 
 
+@contextmanager
+def healthy(scenario, seed):
+    """A world without a fault, once it is proven healthy."""
+    episode = Episode(spec(f"problem=detect fault=none scenario={scenario} seed={seed}"))
+    try:
+        for stage in (episode.world.deploy, episode.world.start_traffic, episode.world.prove_healthy):
+            stage()
+        yield episode.world
+    finally:
+        episode.finish()
+
+
 class Script:
     """An agent that makes the given (tool, arguments) calls."""
 
