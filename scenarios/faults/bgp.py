@@ -1,7 +1,7 @@
 """Mistakes in a router's BGP configuration."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv4Network
 from random import Random
 
@@ -55,6 +55,16 @@ class Speaker:
     def external_paths(self, prefix: str) -> list[Json]:
         paths = self.router.bgp.get(prefix, [])
         return [path for path in paths if path.get("pathFrom") == "external" and path["path"]]
+
+    def trusts(self, address: str, direction: str) -> bool:
+        """Whether it has this neighbour, with no route map that picks among the routes going `in` or `out`."""
+        group = self.value(address, "peer-group") or address
+        maps = (self.value(one, "route-map", f" {direction}") for one in (address, group))
+        if not (name := next(filter(None, maps), None)):
+            return bool(self.value(address, "remote-as") or self.value(group, "remote-as"))
+        config = self.router.frr["bgpd"].splitlines()
+        permits = (line for line in config if line.startswith(f"route-map {name} permit "))
+        return any(not setting(self.router.section("bgpd", heading), "match") for heading in permits)
 
     def edit(self, wrong: Iterable[str], right: Iterable[str], *then: str, family: bool = False) -> Change:
         return edit(self.router.name, wrong, right, [self.heading, *([FAMILY] if family else [])], list(then))
@@ -179,6 +189,7 @@ class BgpImportFilter(BgpFault):
             Site(speaker.router.name, variant=f"{neighbour} {passage.route['dst']}")
             for speaker, neighbour, passage in _lifelines(facts)
             if passage.route["dst"] != "default" and speaker.value(neighbour, "remote-as") != speaker.number
+            if not (facts.network.operations and _is_covered(passage))  # the others keep their released sites
         )
 
     def concerns(self, facts: Facts, site: Site) -> list[Port]:
@@ -191,6 +202,15 @@ class BgpImportFilter(BgpFault):
         if name is None:
             wrong += [speaker.heading, FAMILY, f"neighbor {neighbour} prefix-list PEER-IN in"]
         return edit(site.device, wrong, right, [], [speaker.clear(neighbour, "soft in")])
+
+
+def _is_covered(passage: Passage) -> bool:
+    """Whether the packets would do without the route: by anycast, or by a wider one such as the default."""
+    if passage.outward and passage.flow.stand_ins:
+        return True
+    router = passage.router
+    without = replace(router, routes=[route for route in router.routes if route != passage.route])
+    return set(without.next_hops(passage.address)) == set(router.next_hops(passage.address))
 
 
 class BgpMissingNetwork(BgpFault):
@@ -256,9 +276,13 @@ class BgpHijack(BgpFault):
 
     def sites(self, facts: Facts) -> list[Site]:
         victims = {(one.route["dst"], one.address) for _, one in _learned(facts) if "/" in one.route["dst"]}
+        # A production network may filter every session. On the others, the sites must stay as released.
+        heard = [
+            router for router in facts.routers if not facts.network.operations or _is_heard(facts, router)
+        ]
         return unique(
             Site(router.name, variant=str(half))
-            for router in facts.routers
+            for router in heard
             for prefix, address in victims
             if Speaker(router).external_paths(prefix)
             for half in IPv4Network(prefix).subnets()
@@ -274,6 +298,19 @@ class BgpHijack(BgpFault):
         if f"no {check}" in speaker.lines:
             return speaker.edit([line], [f"no {line}"], family=True)
         return speaker.edit([f"no {check}", FAMILY, line], [check, FAMILY, f"no {line}"])
+
+
+def _is_heard(facts: Facts, router: DeviceFacts) -> bool:
+    """Whether a prefix that no filter expects would get from the router to a neighbour."""
+    speaker = Speaker(router)
+    named = {line.split()[1] for line in speaker.lines if line.startswith("neighbor ")}
+    return any(
+        Speaker(facts[facts.owners[peer].device]).trusts(own, "in")
+        for peer in named & facts.owners.keys()
+        if "." in peer and speaker.trusts(peer, "out")
+        for own in router.held
+        if "." in own
+    )
 
 
 class PolicyFault(Fault):

@@ -150,7 +150,6 @@ def deny(
     entries = [line.split()[4:] for line in router.frr[daemon].splitlines() if line.startswith(f"{start} ")]
     first_permit = min((int(number) for number, action, *_ in entries if action == "permit"), default=100)
     free = sorted(set(range(1, first_permit)) - {int(number) for number, *_ in entries})
-    line = (
-        f"{start} {rng.choice([number for number in free if number % 5 == 0] or free or [0])} deny {prefix}"
-    )
+    place = rng.choice([number for number in free if number % 5 == 0] or free or [0])
+    line = f"{start} {place} deny {IPv4Network(prefix)}"  # the kernel lists a host route without its length
     return [line, *([] if entries else [f"{start} 100 permit 0.0.0.0/0 le 32"])], [f"no {line}"]

@@ -103,6 +103,16 @@ def test_a_released_fault_passes_the_audit_of_a_diagnosis():
     assert (verdict.failures, verdict.unsupported) == ([], None)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["bgp_hijack", "bgp_import_filter"])
+@pytest.mark.parametrize(
+    ("scenario", "unsupported"), [("datacenter", "has no site in this network"), ("provider", None)]
+)
+def test_a_released_fault_goes_only_where_filters_and_other_routes_let_it_show(fault, scenario, unsupported):
+    verdict = audit(spec(f"problem=rca scenario={scenario} fault={fault} seed=1"))
+    assert (verdict.failures, verdict.unsupported) == ([], unsupported and f"{fault} {unsupported}")
+
+
 def test_kathara_says_why_it_cannot_run_one():
     with pytest.raises(BadInput, match=r"needs the netns back end.*desk"):
         spec("scenario=provider backend=kathara fault=none")
