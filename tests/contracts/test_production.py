@@ -104,11 +104,11 @@ def test_a_released_fault_passes_the_audit_of_a_diagnosis():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fault", ["bgp_hijack", "bgp_import_filter"])
+@pytest.mark.parametrize("fault", ["bgp_hijack", "bgp_import_filter", "fragmentation_needed_filtered"])
 @pytest.mark.parametrize(
     ("scenario", "unsupported"), [("datacenter", "has no site in this network"), ("provider", None)]
 )
-def test_a_released_fault_goes_only_where_filters_and_other_routes_let_it_show(fault, scenario, unsupported):
+def test_a_fault_goes_only_where_it_shows_and_its_repair_is_enough(fault, scenario, unsupported):
     verdict = audit(spec(f"problem=rca scenario={scenario} fault={fault} seed=1"))
     assert (verdict.failures, verdict.unsupported) == ([], unsupported and f"{fault} {unsupported}")
 

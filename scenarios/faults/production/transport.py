@@ -39,9 +39,12 @@ class FragmentationNeededFiltered(ProductionFault):
     symptom = Fails
 
     def sites(self, facts: Facts) -> list[Site]:
+        # ICMP for an anycast address may reach another front, so there the small MTU would harm by itself.
+        anycast = downhill(facts, [flow for flow in facts.flows if flow.stand_ins])
         return [
             Site(port.device, variant=port.interface, involves=(far.device,))
             for port, far in narrowable(facts)
+            if port not in anycast
         ]
 
     def change(self, facts: Facts, site: Site, rng: Random) -> Change:
@@ -93,9 +96,10 @@ class IdleTimeoutTooShort(ProductionFault):
         )
 
 
-def downhill(facts: Facts) -> list[Port]:
-    """The routers' ports that large answers have to leave by."""
-    large = [flow for flow in facts.flows if flow.kind == "web" and flow.size >= LARGE]
+def downhill(facts: Facts, flows: list[Flow] | None = None) -> list[Port]:
+    """The routers' ports that large answers have to leave by, in `flows` or else in all."""
+    flows = facts.flows if flows is None else flows
+    large = [flow for flow in flows if flow.kind == "web" and flow.size >= LARGE]
     ports = {port for flow in large for port in answering(facts, flow)}
     return [port for port in sorted(ports) if facts[port.device].role == "router"]
 
