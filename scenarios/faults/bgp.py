@@ -1,77 +1,19 @@
 """Mistakes in a router's BGP configuration."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from ipaddress import IPv4Address, IPv4Network
 from random import Random
 
 from netgauntlet.core import Json
 from scenarios.faults.base import Change, Fault, Site
 from scenarios.faults.routing import Passage, deny, edit, passages, setting, unique
+from scenarios.faults.speaker import FAMILY, Speaker, entries
 from scenarios.faults.symptoms import Detour, Unreachable
 from scenarios.measure.facts import DeviceFacts, Facts
 from scenarios.network import Port
 
-FAMILY = "address-family ipv4 unicast"
 DEFAULT_PREFERENCE = 100
-
-
-@dataclass(frozen=True)
-class Speaker:
-    """A router's BGP process. A neighbour is what its configuration names: an address, an interface or a group."""
-
-    router: DeviceFacts
-
-    @property
-    def heading(self) -> str:
-        return setting(self.router.frr.get("bgpd", "").splitlines(), "router bgp") or ""
-
-    @property
-    def number(self) -> str:
-        return self.heading.split()[2]
-
-    @property
-    def lines(self) -> list[str]:
-        return self.router.section("bgpd", self.heading)
-
-    def value(self, neighbour: str, words: str, end: str = "") -> str | None:
-        """The word that follows `neighbor NEIGHBOUR WORDS`, in the line that ends in `end`."""
-        start = f"neighbor {neighbour} {words}"
-        line = setting((line for line in self.lines if line.endswith(end)), start)
-        return line and line.removeprefix(start).split()[0]
-
-    def neighbour(self, passage: Passage) -> str | None:
-        """The one that stands for every next hop of the passage."""
-        named = {line.split()[1] for line in self.lines if line.startswith("neighbor ")}
-        peers = {
-            address if address in named else name for name, address in self.router.next_hops(passage.address)
-        }
-        groups = {
-            self.value(peer, "peer-group") or self.value(peer, "interface peer-group") or peer
-            for peer in peers
-        }
-        return min(groups) if len(groups) == 1 and peers <= named else None
-
-    def external_paths(self, prefix: str) -> list[Json]:
-        paths = self.router.bgp.get(prefix, [])
-        return [path for path in paths if path.get("pathFrom") == "external" and path["path"]]
-
-    def trusts(self, address: str, direction: str) -> bool:
-        """Whether it has this neighbour, with no route map that picks among the routes going `in` or `out`."""
-        group = self.value(address, "peer-group") or address
-        maps = (self.value(one, "route-map", f" {direction}") for one in (address, group))
-        if not (name := next(filter(None, maps), None)):
-            return bool(self.value(address, "remote-as") or self.value(group, "remote-as"))
-        config = self.router.frr["bgpd"].splitlines()
-        permits = (line for line in config if line.startswith(f"route-map {name} permit "))
-        return any(not setting(self.router.section("bgpd", heading), "match") for heading in permits)
-
-    def edit(self, wrong: Iterable[str], right: Iterable[str], *then: str, family: bool = False) -> Change:
-        return edit(self.router.name, wrong, right, [self.heading, *([FAMILY] if family else [])], list(then))
-
-    def clear(self, neighbour: str, how: str = "") -> str:
-        group = "peer-group " if f"neighbor {neighbour} peer-group" in self.lines else ""
-        return f"do clear bgp {group}{neighbour} {how}".strip()
 
 
 def _learned(facts: Facts) -> Iterator[tuple[Speaker, Passage]]:
@@ -303,10 +245,9 @@ class BgpHijack(BgpFault):
 def _is_heard(facts: Facts, router: DeviceFacts) -> bool:
     """Whether a prefix that no filter expects would get from the router to a neighbour."""
     speaker = Speaker(router)
-    named = {line.split()[1] for line in speaker.lines if line.startswith("neighbor ")}
     return any(
         Speaker(facts[facts.owners[peer].device]).trusts(own, "in")
-        for peer in named & facts.owners.keys()
+        for peer in speaker.neighbours & facts.owners.keys()
         if "." in peer and speaker.trusts(peer, "out")
         for own in router.held
         if "." in own
@@ -358,12 +299,9 @@ class BgpLocalPref(PolicyFault):
 
     def _clause(self, speaker: Speaker, neighbour: str) -> list[str]:
         """The heading in the neighbour's inbound route map that sets the preference, and its line. Or nothing."""
-        start = f"route-map {speaker.value(neighbour, 'route-map', ' in')} permit "
-        for heading in speaker.router.frr["bgpd"].splitlines():
-            if heading.startswith(start) and (
-                line := setting(speaker.router.section("bgpd", heading), "set local-preference")
-            ):
-                return [heading, line]
+        for entry in entries(speaker.router, speaker.value(neighbour, "route-map", " in")):
+            if entry.action == "permit" and (line := setting(entry.lines, "set local-preference")):
+                return [entry.heading, line]
         return []
 
 
@@ -405,5 +343,5 @@ class BgpRouteLeak(PolicyFault):
 
 def _is_bare(router: DeviceFacts, route_map: str) -> bool:
     """Whether the route map is one clause, which matches and sets nothing."""
-    clauses = [line for line in router.frr["bgpd"].splitlines() if line.startswith(f"route-map {route_map} ")]
-    return len(clauses) == 1 and not router.section("bgpd", clauses[0])
+    clauses = entries(router, route_map)
+    return len(clauses) == 1 and not clauses[0].lines

@@ -7,21 +7,18 @@ from ipaddress import ip_network
 from random import Random
 
 from scenarios.faults.base import Change, Site
-from scenarios.faults.bgp import Speaker
 from scenarios.faults.production.base import Fails, FailsDrill, Leaks, ProductionFault, in_frr
 from scenarios.faults.production.bgp_sessions import PeeringFault
 from scenarios.faults.production.reliance import (
-    Entry,
     Peering,
     carried,
-    entries,
     lifelines,
-    listed,
     peering_at,
     peerings,
     speakers,
 )
 from scenarios.faults.routing import unique
+from scenarios.faults.speaker import Entry, Speaker, entries, listed
 from scenarios.measure.facts import Facts
 
 

@@ -9,20 +9,18 @@ from random import Random
 from typing import NamedTuple
 
 from scenarios.faults.base import Change, Site
-from scenarios.faults.bgp import Speaker
 from scenarios.faults.edits import rewrite, saved
 from scenarios.faults.production.base import Fails, ProductionFault, in_frr, own
 from scenarios.faults.production.reliance import (
     Need,
     Peering,
-    entries,
     is_minor,
-    listed,
     needs,
     peerings,
     speakers,
 )
 from scenarios.faults.routing import setting, unique
+from scenarios.faults.speaker import Speaker, entries, listed
 from scenarios.faults.steps import run
 from scenarios.measure.facts import DeviceFacts, Facts
 from scenarios.networks.production.provider import rpki

@@ -4,10 +4,10 @@ from random import Random
 from typing import ClassVar
 
 from scenarios.faults.base import Change, Site
-from scenarios.faults.bgp import Speaker
 from scenarios.faults.production.base import Fails, FailsDrill, ProductionFault, in_frr
 from scenarios.faults.production.reliance import Peering, lifelines, needs, peering_at, peerings, speakers
 from scenarios.faults.routing import setting, unique
+from scenarios.faults.speaker import Speaker
 from scenarios.faults.symptoms import Symptom
 from scenarios.measure.facts import DeviceFacts, Facts
 from scenarios.network import Port

@@ -6,11 +6,11 @@ from random import Random
 from typing import NamedTuple
 
 from scenarios.faults.base import Change, Site
-from scenarios.faults.bgp import Speaker
 from scenarios.faults.edits import saved
 from scenarios.faults.places import hops
 from scenarios.faults.production.base import Fails, ProductionFault, add_setup, in_frr, in_setup
 from scenarios.faults.routing import unique
+from scenarios.faults.speaker import Speaker
 from scenarios.measure.facts import Facts
 from scenarios.network import Port
 from scenarios.networks.production.estate import SETUP

@@ -6,8 +6,9 @@ from scenarios.faults.base import Site
 from scenarios.faults.production.base import Pair, in_frr
 from scenarios.faults.production.bgp_policy import admitting
 from scenarios.faults.production.bgp_routes import another_asn, republished, roas_in_use, validates
-from scenarios.faults.production.reliance import carried, lifelines, listed, peerings
+from scenarios.faults.production.reliance import carried, lifelines, peerings
 from scenarios.faults.routing import setting
+from scenarios.faults.speaker import listed
 from scenarios.measure.facts import Facts
 
 

@@ -1,6 +1,5 @@
 """Which traffic relies on which router, session and route map, as the facts of a healthy lab tell."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -9,8 +8,8 @@ from ipaddress import ip_address
 import networkx
 
 from scenarios.faults.base import Site
-from scenarios.faults.bgp import Speaker
 from scenarios.faults.production.base import own
+from scenarios.faults.speaker import Entry, Speaker, entries
 from scenarios.measure.facts import DeviceFacts, Facts
 from scenarios.network import Flow, Port
 
@@ -39,26 +38,6 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Entry:
-    """Of a route map."""
-
-    name: str
-    action: str
-    number: int
-    lines: tuple[str, ...]
-
-    @property
-    def heading(self) -> str:
-        return f"route-map {self.name} {self.action} {self.number}"
-
-    def word(self, start: str) -> str | None:
-        """The word after `start`, in the line that begins with it."""
-        return next(
-            (line[len(start) :].split()[0] for line in self.lines if line.startswith(f"{start} ")), None
-        )
-
-
-@dataclass(frozen=True)
 class Peering:
     """A BGP session of one of the operator's routers, with a neighbour that is named by its address."""
 
@@ -80,8 +59,7 @@ class Peering:
 
     @cached_property
     def group(self) -> str:
-        """Its peer group, or else itself."""
-        return self.speaker.value(self.neighbour, "peer-group") or self.neighbour
+        return self.speaker.group(self.neighbour)
 
     @cached_property
     def internal(self) -> bool:
@@ -96,27 +74,13 @@ class Peering:
         return Site(self.router.name, variant=self.neighbour)
 
     def value(self, words: str, end: str = "") -> str | None:
-        return self.speaker.value(self.neighbour, words, end) or self.speaker.value(self.group, words, end)
+        return self.speaker.in_force(self.neighbour, words, end)
 
     def policy(self, direction: str) -> list[Entry]:
         return entries(self.router, self.value("route-map", f" {direction}"))
 
     def clear(self, how: str = "") -> str:
         return f"clear bgp {self.neighbour} {how}".strip()
-
-
-def entries(router: DeviceFacts, name: str | None, daemon: str = "bgpd") -> list[Entry]:
-    headings = re.findall(r"(?m)^(route-map (\S+) (permit|deny) (\d+))$", router.frr.get(daemon, ""))
-    return [
-        Entry(title, action, int(number), tuple(router.section(daemon, heading)))
-        for heading, title, action, number in headings
-        if title == name
-    ]
-
-
-def listed(router: DeviceFacts, start: str, daemon: str = "bgpd") -> list[str]:
-    """The lines of a list, such as `ip prefix-list NAME`."""
-    return [line for line in router.frr.get(daemon, "").splitlines() if line.startswith(f"{start} seq ")]
 
 
 def speakers(facts: Facts) -> list[DeviceFacts]:
@@ -153,9 +117,7 @@ def peerings(facts: Facts) -> list[Peering]:
     return [
         Peering(router, name, facts[facts.owners[name].device])
         for router in speakers(facts)
-        for name in sorted(
-            {line.split()[1] for line in Speaker(router).lines if line.startswith("neighbor ")}
-        )
+        for name in sorted(Speaker(router).neighbours)
         if name in facts.owners and Speaker(facts[facts.owners[name].device]).heading
     ]
 

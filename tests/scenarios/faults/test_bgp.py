@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from scenarios.faults.bgp import Speaker
 from scenarios.faults.routing import deny
+from scenarios.faults.speaker import Speaker
 from scenarios.measure.facts import DeviceFacts
 
 BGPD = """\
