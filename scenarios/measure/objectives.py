@@ -92,7 +92,8 @@ def watch(lab: Lab, cycles: float) -> dict[Flow, str]:
         }
         if found:
             last, clean_since = last | found, now
-        elif whole:
+        # A download that is still on its way may yet fail.
+        elif whole and all(one.tries for flow, one in counts.items() if flow.kind == "job"):
             return {}
         if last and clean_since["seconds"] - began["seconds"] > (cycles - 1) * CYCLE_SECONDS:
             return last

@@ -14,7 +14,8 @@ ROOTS, BACKUP_ROOTS, ACCESS = (8192, 12288), (24576, 28672), 32768  # bridge pri
 ANNEX_MBIT, IMAGE_MBIT, IMAGE_BYTES = 2, 20, 4_000_000
 PORT_COSTS = {100: 19, IMAGE_MBIT: 62, ANNEX_MBIT: 250}
 # In hundredths of a second. A port waits out the oldest news before it forwards.
-STP = "stp_state 1 hello_time 100 max_age 600 forward_delay 300"
+# Addresses age as quickly: a Linux bridge can keep them across a new tree, which cuts a quiet server off.
+STP = "stp_state 1 hello_time 100 max_age 600 forward_delay 300 ageing_time 600"
 
 
 @dataclass
