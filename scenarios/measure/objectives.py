@@ -90,10 +90,13 @@ def watch(lab: Lab, cycles: float) -> dict[Flow, str]:
         found = {
             flow: text for flow, one in counts.items() if (whole or one.failed) and (text := one.complaint)
         }
+        # A download that is still on its way may yet fail.
+        pending = [flow for flow, one in counts.items() if flow.kind == "job" and not one.tries]
+        if now["seconds"] - clean_since["seconds"] >= 2 * CYCLE_SECONDS:
+            found |= dict.fromkeys(pending, "no download ended in two cycles")
         if found:
             last, clean_since = last | found, now
-        # A download that is still on its way may yet fail.
-        elif whole and all(one.tries for flow, one in counts.items() if flow.kind == "job"):
+        elif whole and not pending:
             return {}
         if last and clean_since["seconds"] - began["seconds"] > (cycles - 1) * CYCLE_SECONDS:
             return last
